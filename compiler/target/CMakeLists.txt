@@ -1,0 +1,1 @@
+pimcycle_library(target)

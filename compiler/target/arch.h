@@ -1,0 +1,146 @@
+// A chip, as plain validated data. Members are named as the keys of a chip file; the initialisers are the defaults.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace pimcycle {
+
+// The global memory, as an end of a link.
+inline constexpr int kGlobalMemory = -10;
+
+struct Precision {
+  int64_t activation_bits = 8;
+  int64_t weight_bits = 8;
+  int64_t partial_sum_bits = 24;
+};
+
+struct Memory {
+  int64_t size = 1 << 20;  // bytes
+  int64_t word_bytes = 16;
+  double period_ns = 1;
+  int64_t read_latency_cycles = 8;  // for each word, in the memory's own cycles
+  int64_t write_latency_cycles = 10;
+  double read_energy_pj = 0;  // for each word
+  double write_energy_pj = 0;
+  double static_power_mw = 0;
+  double area_mm2 = 0;
+  int64_t banks = 1;  // global memory only
+};
+
+// One stage of a crossbar's read path. The figures are for one instance.
+struct MatrixStage {
+  int64_t latency_cycles = 1;
+  double dynamic_power_mw = 0;
+  double static_power_mw = 0;
+  double area_mm2 = 0;
+};
+
+struct Converter : MatrixStage {
+  int64_t bits = 1;
+  int64_t count = 1;  // for each crossbar
+};
+
+struct Crossbar {
+  int64_t rows = 128;
+  int64_t columns = 128;
+  int64_t cell_bits = 2;
+  double read_latency_ns = 30;
+  double read_power_mw = 0;
+  double area_mm2 = 0;
+  double write_latency_ns = 0;  // for each row; 0 means that crossbars cannot be rewritten
+  double write_energy_pj = 0;   // for each cell
+};
+
+struct MatrixUnit {
+  int64_t crossbars = 64;
+  double period_ns = 1;
+  bool pipelined = true;
+  int64_t input_reads = 1;  // times that mvmul reads its input vector; pimsim-nn reads it 8 times
+  Crossbar crossbar;
+  MatrixStage input_buffer{.latency_cycles = 0};
+  Converter dac{{}, 1, 128};
+  MatrixStage sample_hold;
+  Converter adc{{}, 8, 1};
+  MatrixStage shift_adder;
+  MatrixStage output_buffer;
+};
+
+struct VectorUnit {
+  int64_t width = 16;  // elements in one step
+  int64_t latency_cycles = 8;
+  double alu_energy_pj = 0;  // these three are for one step
+  double register_read_energy_pj = 0;
+  double register_write_energy_pj = 0;
+  double static_power_mw = 0;
+  double area_mm2 = 0;
+};
+
+// Fetch, decode, registers and scalar work. Each dynamic power is drawn for one cycle.
+struct Control {
+  double fetch_power_mw = 0;
+  double decode_power_mw = 0;
+  double register_read_power_mw = 0;
+  double register_write_power_mw = 0;
+  double scalar_power_mw = 0;
+  double static_power_mw = 0;
+  double area_mm2 = 0;
+};
+
+struct Core {
+  double period_ns = 1;
+  int64_t rob_size = 1;
+  int64_t instruction_memory = 0;  // instructions; 0 means no limit
+  Control control;
+  MatrixUnit matrix;
+  VectorUnit vector;
+  Memory local_memory;
+};
+
+// What one flit costs between each pair of ends, as a pimsim-nn network file gives it.
+struct LinkTable {
+  int64_t cores = 0;
+  std::vector<double> latency_ns;  // (cores + 1) squared
+  std::vector<double> energy_pj;
+
+  size_t index(int source, int target) const { return end(source) * (cores + 1) + end(target); }
+  size_t end(int id) const { return id == kGlobalMemory ? cores : id; }
+};
+
+enum class Topology {
+  table,  // a latency for each pair, from `table` or else from the hops between them; links never contend
+  bus,
+  mesh,
+  torus,
+};
+
+struct Interconnect {
+  Topology topology = Topology::table;
+  int64_t flit_bytes = 16;
+  int64_t columns = 0;  // of the floor plan of one chip; 0 means as near to a square as can be
+  double base_latency_ns = 2;
+  double hop_latency_ns = 2;
+  double memory_latency_ns = 10;
+  double hop_energy_pj = 0;  // for each flit
+  double memory_energy_pj = 0;
+  bool charge_load_reply = true;  // in pimsim-nn the data of `ld` comes back for free
+  std::shared_ptr<const LinkTable> table;
+};
+
+struct Arch {
+  std::string name;
+  int64_t cores = 1;  // of all chips together
+  Precision precision;
+  Core core;
+  Memory global_memory;
+  Interconnect interconnect;
+};
+
+// Whole weights of `weight_bits` that lie side by side in one crossbar.
+inline int64_t weights_across(const Crossbar& crossbar, int64_t weight_bits) {
+  return crossbar.columns * crossbar.cell_bits / weight_bits;
+}
+
+}  // namespace pimcycle
