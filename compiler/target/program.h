@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "compiler/target/isa.h"
+#include "compiler/target/code.h"
 
 namespace pimcycle {
 
@@ -64,7 +64,7 @@ struct Purpose {
 
 struct CoreProgram {
   int32_t id = 0;
-  std::vector<Instruction> code;
+  Code code;
   std::vector<ArrayGroup> groups;
   std::vector<Preload> preloads;   // these two come with a manifest
   std::vector<uint32_t> purposes;  // for each instruction, in Manifest::purposes
