@@ -28,6 +28,9 @@ struct ImportOptions {
 Graph import_model(const ModelSource& model, const Precision& precision, const ImportOptions& options,
                    const Progress& progress = ignore_progress);
 
+// The ONNX operators that can be imported, sorted.
+std::vector<std::string> supported_operators();
+
 // The same network over `batch` inferences: every tensor but the constants gains an outermost axis.
 Graph repeat_over_batch(const Graph& graph, int32_t batch);
 

@@ -1,0 +1,74 @@
+// One node as its operator's lowering sees it, and the table of operators.
+#pragma once
+
+#include <set>
+#include <string_view>
+
+#include "compiler/graph/lowering/layers.h"
+#include "compiler/graph/onnx/model.h"
+
+namespace pimcycle::lowering {
+
+class Call {
+ public:
+  Call(Attributes attributes, std::vector<std::optional<Value>> inputs, int64_t outputs, int64_t version);
+  ~Call();
+
+  bool has(int64_t input) const;
+  const Value& operator[](int64_t input) const;
+  Value input_or(int64_t input, const Value& fallback) const;
+  Values inputs() const;
+
+  // An input that must be known when the model is compiled.
+  const Value& known(int64_t input) const;
+
+  // Attributes. Without a fallback, the attribute is required.
+  const Attribute* find(std::string_view name) const;
+  int64_t integer(std::string_view name, std::optional<int64_t> fallback = {}) const;
+  bool flag(std::string_view name, bool fallback = false) const { return integer(name, fallback) != 0; }
+  float real(std::string_view name, float fallback) const;
+  std::string text(std::string_view name, std::string_view fallback) const;
+  Shape list(std::string_view name, const Shape& fallback = {}) const;
+
+  // A text attribute that must be one of the choices; the first is the default.
+  std::string choice(std::string_view name, std::initializer_list<std::string_view> choices) const;
+
+  // A list that is an attribute in early opsets and an input in later ones.
+  Shape list_or_input(std::string_view name, int64_t input, const Shape& fallback = {}) const;
+
+  // Refuses an attribute that the lowering never asked for: a later opset may have given the operator a new meaning.
+  void check_attributes_were_read() const;
+
+  const int64_t output_count;
+  const int64_t opset;
+
+ private:
+  Attributes attributes_;
+  std::vector<std::optional<Value>> inputs_;
+  mutable std::set<std::string, std::less<>> asked_;
+};
+
+struct Operator {
+  std::string_view name;
+  Value (*one_output)(const Call&) = nullptr;
+  Values (*outputs)(const Call&) = nullptr;
+};
+
+using Operators = std::vector<Operator>;
+
+Operators activation_operators();
+Operators arithmetic_operators();
+Operators attention_operators();
+Operators indexing_operators();
+Operators matrix_operators();
+Operators quantization_operators();
+Operators recurrent_operators();
+Operators reduction_operators();
+Operators resize_operators();
+Operators shape_operators();
+Operators window_operators();
+
+// All of those, by name.
+const std::map<std::string_view, Operator>& operator_table();
+
+}  // namespace pimcycle::lowering

@@ -1,0 +1,8 @@
+// x
+#include "compiler/graph/operators/call.h"
+
+namespace pimcycle::lowering {
+namespace {}
+Operators resize_operators() { return {}; }
+
+}  // namespace pimcycle::lowering
