@@ -27,7 +27,8 @@ struct Memory {
   double write_energy_pj = 0;
   double static_power_mw = 0;
   double area_mm2 = 0;
-  int64_t banks = 1;  // global memory only
+  int64_t banks = 1;           // these two are for the global memory only
+  int64_t stripe_bytes = 256;  // addresses pass to the next bank after so many; a request goes to its first byte's bank
 };
 
 // One stage of a crossbar's read path. The figures are for one instance.
@@ -125,6 +126,11 @@ struct Interconnect {
   double memory_latency_ns = 10;
   double hop_energy_pj = 0;  // for each flit
   double memory_energy_pj = 0;
+  double flit_ns = 1;           // for which a flit occupies a bus, or a link of a mesh or torus
+  int64_t chips = 1;            // they share the cores evenly, in order of id, and are joined as a mesh
+  double chip_latency_ns = 50;  // these three are for a link between chips
+  double chip_flit_ns = 4;
+  double chip_energy_pj = 0;
   bool charge_load_reply = true;  // in pimsim-nn the data of `ld` comes back for free
   std::shared_ptr<const LinkTable> table;
 };

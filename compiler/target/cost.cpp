@@ -1,99 +1,110 @@
 #include "compiler/target/cost.h"
 
 #include <algorithm>
-#include <cmath>
 
 namespace pimcycle {
-namespace {
 
-// Periods such as 1 / 1.28 ns are not exact in binary; a quotient this close to a whole number is that number.
-int64_t ceil_quotient(double a, double b) { return static_cast<int64_t>(std::ceil(a / b * (1 - 1e-12))); }
-
-double flit_latency_ns(const Arch& arch, int source, int target) {
-  const Interconnect& net = arch.interconnect;
-  if (net.table) return net.table->latency_ns[net.table->index(source, target)];
-  if (source == kGlobalMemory || target == kGlobalMemory) return net.memory_latency_ns;
-  const int64_t columns = net.columns ? net.columns : static_cast<int64_t>(std::ceil(std::sqrt(arch.cores)));
-  const int64_t hops = std::abs(source / columns - target / columns) + std::abs(source % columns - target % columns);
-  return net.base_latency_ns + net.hop_latency_ns * hops;
+int64_t group_bytes(const Crossbar& crossbar, int64_t crossbars) {
+  return crossbars * bytes_of(crossbar.rows * crossbar.columns * crossbar.cell_bits);
 }
 
-}  // namespace
+MultiplyCounts multiply_counts(const MatrixUnit& unit, int64_t input_bits) {
+  return {ceil_div(input_bits, unit.dac.bits) * ceil_div(unit.crossbar.rows, unit.dac.count),
+          ceil_div(unit.crossbar.columns, unit.adc.count)};
+}
 
-CostModel::CostModel(const Arch& arch) : arch_(arch) {}
+Work work_of(const Arch& arch, const Instruction& instruction, Widths widths, int64_t crossbars) {
+  const OpcodeInfo& about = info(instruction.op);
+  const MatrixUnit& matrix = arch.core.matrix;
+  const int64_t in = bytes_of(widths.input_bits);
+  const int64_t out = about.writes_input_width ? in : bytes_of(widths.output_bits);
+  const int64_t length = instruction.d;
+  const int64_t pass = about.unit == Unit::vector ? ceil_div(length, arch.core.vector.width) : 0;
+  switch (about.form) {
+    case Form::mvmul:
+      return {1, matrix.crossbar.rows * in * matrix.input_reads,
+              weights_across(matrix.crossbar, instruction.a) * crossbars * out};
+    case Form::unary:
+      // Softmax takes five passes: the maximum, the difference, the exponential, the sum and the quotient.
+      return {1, length * in, length * out, pass * (instruction.op == Opcode::vsoftmax ? 5 : 1)};
+    case Form::gather:
+    case Form::clamp:
+      return {1, length * in, length * out, pass};
+    case Form::binary:
+      return {2, length * in, length * out, pass};
+    case Form::dot:
+      return {2, length * in, out, pass};
+    case Form::average:
+      return {1, length * in, out, pass};
+    case Form::matvec:
+      return {instruction.c + int64_t{1}, length * in, instruction.c * out, instruction.c * pass};
+    case Form::lldi:
+    case Form::recv:
+      return {.write_bytes = length};
+    case Form::send:
+      return {1, length};
+    case Form::lmv:
+      return {1, length, length};
+    case Form::ld:
+      return {.write_bytes = length, .global_read_bytes = length};
+    case Form::st:
+      return {.reads = 1, .read_bytes = length, .global_write_bytes = length};
+    case Form::ldrow:
+      return {.reads = 1, .read_bytes = 4, .write_bytes = length, .global_read_bytes = length};
+    case Form::xbwrite:
+      return {.global_read_bytes = group_bytes(matrix.crossbar, crossbars)};
+    default:
+      return {};
+  }
+}
 
-Cycles CostModel::cycles(double ns) const { return ceil_quotient(ns, arch_.core.period_ns); }
+CostModel::CostModel(const Arch& arch) : arch_(arch), network_(arch) {}
 
 Cycles CostModel::access(const Memory& memory, int64_t bytes, bool write) const {
   const int64_t latency = write ? memory.write_latency_cycles : memory.read_latency_cycles;
-  return cycles(ceil_div(bytes, memory.word_bytes) * latency * memory.period_ns);
-}
-
-Cycles CostModel::message(int source, int target, int64_t bytes) const {
-  return cycles(ceil_div(bytes, arch_.interconnect.flit_bytes) * flit_latency_ns(arch_, source, target));
+  return cycles(memory.period_ns * ceil_div(bytes, memory.word_bytes) * latency);
 }
 
 int64_t CostModel::group_bytes(int64_t crossbars) const {
-  const Crossbar& crossbar = arch_.core.matrix.crossbar;
-  return crossbars * bytes_of(crossbar.rows * crossbar.columns * crossbar.cell_bits);
+  return pimcycle::group_bytes(arch_.core.matrix.crossbar, crossbars);
 }
 
 Cycles CostModel::multiply(int64_t input_bits) const {
   const MatrixUnit& unit = arch_.core.matrix;
-  const int64_t steps = ceil_div(input_bits, unit.dac.bits) * ceil_div(unit.crossbar.rows, unit.dac.count);
-  const int64_t front = unit.input_buffer.latency_cycles + unit.dac.latency_cycles +
-                        ceil_quotient(unit.crossbar.read_latency_ns, unit.period_ns) + unit.sample_hold.latency_cycles;
-  const int64_t digital = unit.shift_adder.latency_cycles + unit.output_buffer.latency_cycles;
-  const int64_t conversions = ceil_div(unit.crossbar.columns, unit.adc.count);
-  const int64_t back =
-      unit.adc.latency_cycles + digital + (conversions - 1) * std::max(unit.adc.latency_cycles, digital);
-  const int64_t total = unit.pipelined ? front + back + (steps - 1) * std::max(front, back) : steps * (front + back);
+  const auto [steps, conversions] = multiply_counts(unit, input_bits);
+  const double front = unit.input_buffer.latency_cycles + unit.dac.latency_cycles +
+                       whole_periods(unit.crossbar.read_latency_ns / unit.period_ns) + unit.sample_hold.latency_cycles;
+  const double adc = unit.adc.latency_cycles;
+  const double digital = unit.shift_adder.latency_cycles + unit.output_buffer.latency_cycles;
+  const double back = adc + digital + (conversions - 1) * std::max(adc, digital);
+  const double total = unit.pipelined ? front + back + (steps - 1) * std::max(front, back) : steps * (front + back);
   return cycles(total * unit.period_ns);
 }
 
 Step CostModel::step(const Instruction& instruction, Widths widths, int64_t crossbars) const {
-  const OpcodeInfo& about = info(instruction.op);
-  const MatrixUnit& matrix = arch_.core.matrix;
-  const int64_t in = bytes_of(widths.input_bits);
-  const int64_t out = about.writes_input_width ? in : bytes_of(widths.output_bits);
-  const int64_t length = instruction.d;
-  const auto pass = [&] { return ceil_div(length, arch_.core.vector.width) * arch_.core.vector.latency_cycles; };
-  switch (about.form) {
-    case Form::mvmul:
-      return {local_read(matrix.crossbar.rows * in * matrix.input_reads), multiply(widths.input_bits),
-              local_write(weights_across(matrix.crossbar, instruction.a) * crossbars * out)};
-    case Form::unary:
-      // Softmax takes five passes: the maximum, the difference, the exponential, the sum and the quotient.
-      return {local_read(length * in), pass() * (instruction.op == Opcode::vsoftmax ? 5 : 1),
-              local_write(length * out)};
-    case Form::gather:
-    case Form::clamp:
-      return {local_read(length * in), pass(), local_write(length * out)};
-    case Form::binary:
-      return {2 * local_read(length * in), pass(), local_write(length * out)};
-    case Form::dot:
-      return {2 * local_read(length * in), pass(), local_write(out)};
-    case Form::average:
-      return {local_read(length * in), pass(), local_write(out)};
-    case Form::matvec:
-      return {(instruction.c + int64_t{1}) * local_read(length * in), instruction.c * pass(),
-              local_write(instruction.c * out)};
-    case Form::ld:
-    case Form::lldi:
-    case Form::recv:
-      return {0, 0, local_write(length)};
-    case Form::st:
-    case Form::send:
-      return {local_read(length), 0, 0};
-    case Form::lmv:
-      return {local_read(length), 0, local_write(length)};
-    case Form::ldrow:
-      return {local_read(4), 0, local_write(length)};
-    case Form::xbwrite:
-      return {0, cycles(crossbars * matrix.crossbar.rows * matrix.crossbar.write_latency_ns), 0};
+  const Work work = work_of(arch_, instruction, widths, crossbars);
+  const auto times = [](int64_t count, Cycles each) {
+    return static_cast<double>(count) * each < kMaxStepCycles ? count * each : kMaxStepCycles;
+  };
+  Step step{times(work.reads, local_read(work.read_bytes)), times(work.vector_steps, arch_.core.vector.latency_cycles),
+            local_write(work.write_bytes)};
+  const Crossbar& crossbar = arch_.core.matrix.crossbar;
+  switch (instruction.op) {
+    case Opcode::mvmul:
+      step.compute = multiply(widths.input_bits);
+      break;
+    case Opcode::xbwrite:
+      step.compute = cycles(crossbar.write_latency_ns * crossbars * crossbar.rows);
+      break;
+    case Opcode::st:  // to take the acknowledgement
+    case Opcode::sync:
+    case Opcode::wait:
+      step.compute = 1;
+      break;
     default:
-      return {};
+      break;
   }
+  return step;
 }
 
 }  // namespace pimcycle

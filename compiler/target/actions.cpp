@@ -1,0 +1,195 @@
+#include "compiler/target/actions.h"
+
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "compiler/target/errors.h"
+
+namespace pimcycle {
+namespace {
+
+constexpr uint32_t kVacant = UINT32_MAX;
+
+// Everything that an action depends on.
+struct Key {
+  uint64_t fields = 0;   // a and d
+  uint64_t context = 0;  // b or c, and the layer
+  uint32_t kind = 0;     // the code and the widths
+
+  bool operator==(const Key&) const = default;
+  size_t hash() const {
+    return ((fields * 0x9E3779B97F4A7C15 + context) * 0xC2B2AE3D27D4EB4F + kind) * 0x165667B19E3779F9 >> 32;
+  }
+};
+
+// The fields of each code that say more than where its operands lie.
+struct Masks {
+  uint32_t a = 0, b = 0, c = 0;
+};
+
+std::array<Masks, 256> masks_by_code() {
+  std::array<Masks, 256> table{};
+  for (const OpcodeInfo& about : kOpcodes) {
+    const auto mask = [&](auto... forms) { return ((about.form == forms) || ...) ? UINT32_MAX : 0; };
+    table[static_cast<uint8_t>(about.op)] = {mask(Form::mvmul, Form::send, Form::recv, Form::sync),
+                                             mask(Form::sync, Form::wait),
+                                             mask(Form::mvmul, Form::matvec, Form::xbwrite, Form::wait)};
+  }
+  return table;
+}
+
+// Open addressing: a lookup is the inner loop of loading a program.
+class ActionIndex {
+ public:
+  uint32_t find(const Key& key) const {
+    size_t at = key.hash() & mask_;
+    while (slots_[at].action != kVacant && slots_[at].key != key) at = (at + 1) & mask_;
+    return slots_[at].action;
+  }
+
+  void insert(const Key& key, uint32_t action) {
+    if (4 * (action + 1) > slots_.size()) {
+      const std::vector<Slot> old = std::exchange(slots_, std::vector<Slot>(4 * slots_.size()));
+      mask_ = slots_.size() - 1;
+      for (const Slot& slot : old) {
+        if (slot.action != kVacant) place(slot);
+      }
+    }
+    place({key, action});
+  }
+
+ private:
+  struct Slot {
+    Key key;
+    uint32_t action = kVacant;
+  };
+
+  void place(const Slot& slot) {
+    size_t at = slot.key.hash() & mask_;
+    while (slots_[at].action != kVacant) at = (at + 1) & mask_;
+    slots_[at] = slot;
+  }
+
+  std::vector<Slot> slots_{64};
+  size_t mask_ = 63;
+};
+
+void find_operands(const Arch& arch, const Work& work, Action& action) {
+  const auto in = static_cast<int32_t>(bytes_of(action.widths.input_bits));
+  const auto out =
+      info(action.instruction.op).writes_input_width ? in : static_cast<int32_t>(bytes_of(action.widths.output_bits));
+  const bool elements = action.unit == Unit::vector;
+  action.result = {kOffsetRd, elements ? out : 1, work.write_bytes};
+  action.first = {kOffsetRs1, elements ? in : 1, work.read_bytes};
+  switch (action.form) {
+    case Form::binary:
+    case Form::dot:
+      action.second = {kOffsetRs2, in, work.read_bytes};
+      break;
+    case Form::mvmul:
+      action.first.bytes = arch.core.matrix.crossbar.rows * in;
+      break;
+    case Form::matvec:
+      action.second.bytes = work.read_bytes * action.instruction.c;
+      break;
+    case Form::ldrow:
+      action.second.bytes = std::exchange(action.first.bytes, 0);
+      break;
+    case Form::send:
+      action.first.select |= kOffsetRd;
+      break;
+    default:
+      break;
+  }
+  const Form form = action.form;
+  const bool no_offset = form == Form::mvmul || form == Form::gather || form == Form::matvec || form == Form::ldrow ||
+                         form == Form::xbwrite;
+  if (no_offset) action.first.select = 0;
+  if (no_offset || form == Form::dot || form == Form::average) action.result.select = 0;
+}
+
+Action make_action(const CoreProgram& core, uint32_t pc, const CostModel& cost, Widths widths, int32_t layer) {
+  const Instruction& instruction = core.code[pc];
+  const OpcodeInfo& about = info(instruction.op);
+  Action action{.instruction = instruction, .form = about.form, .unit = about.unit, .layer = layer, .widths = widths};
+  action.external = about.unit == Unit::transfer && about.form != Form::lldi && about.form != Form::lmv;
+  if (about.form == Form::mvmul || about.form == Form::xbwrite) action.crossbars = core.groups[instruction.c].crossbars;
+  action.step = cost.step(instruction, widths, action.crossbars);
+
+  const Work work = work_of(cost.arch(), instruction, widths, action.crossbars);
+  const bool exchange = about.form == Form::send || about.form == Form::recv;
+  action.bytes = exchange ? instruction.d : work.global_read_bytes + work.global_write_bytes;
+  action.global = cost.global_read(work.global_read_bytes) + cost.global_write(work.global_write_bytes);
+  find_operands(cost.arch(), work, action);
+
+  const Cycles message =
+      action.bytes ? cost.message(core.id, exchange ? instruction.a : kGlobalMemory, action.bytes) : 0;
+  if (action.step.total() + action.global + message >= kMaxStepCycles) {
+    throw InputError(
+        fmt::format("core {}, instruction {}: {} would take over 2^44 cycles; check its size and the chip's latencies",
+                    core.id, pc, about.name));
+  }
+  return action;
+}
+
+}  // namespace
+
+void cost_code(const Program& program, const CoreProgram& core, const CostModel& cost, Widths widths, size_t size,
+               CostedCode& costed) {
+  static const std::array<Masks, 256> kMasks = masks_by_code();
+  const Instruction* const code = core.code.data();
+  const Purpose* const purposes =
+      program.manifest && !core.purposes.empty() ? program.manifest->purposes.data() : nullptr;
+  costed.actions.clear();
+  costed.size = size;
+  costed.setbws = costed.nops = 0;
+  costed.inherits_widths = false;
+
+  // Scalars and the rest alternate with no pattern that a branch could learn, so the rest are picked out without one.
+  costed.ops.resize(size + 1);
+  Op* const ops = costed.ops.data();
+  size_t picked = 0;
+  for (uint32_t pc = 0; pc < size; ++pc) {
+    ops[picked].pc = pc;
+    picked += code[pc].op >= Opcode::setbw || code[pc].op == Opcode::nop;
+  }
+
+  ActionIndex index;
+  size_t count = 0;
+  uint32_t next_pc = 0;
+  for (size_t i = 0; i < picked; ++i) {
+    const uint32_t pc = ops[i].pc;
+    const Instruction& instruction = code[pc];
+    if (instruction.op <= Opcode::setbw) [[unlikely]] {
+      if (instruction.op == Opcode::nop) {
+        ++costed.nops;
+        continue;
+      }
+      if (costed.setbws++ == 0) costed.inherits_widths = count > 0;
+      widths = {instruction.b, instruction.c};
+      continue;
+    }
+    const Masks& masks = kMasks[static_cast<uint8_t>(instruction.op)];
+    const int32_t layer = purposes ? purposes[core.purposes[pc]].layer : 0;
+    const uint32_t detail = (instruction.c & masks.c);
+    const Key key{uint64_t{instruction.a & masks.a} << 32 | static_cast<uint32_t>(instruction.d),
+                  uint64_t{detail} << 32 | static_cast<uint32_t>(layer),
+                  static_cast<uint32_t>(instruction.op) | widths.input_bits << 8 | widths.output_bits << 16 |
+                      (instruction.b & masks.b) << 24};
+    uint32_t action = index.find(key);
+    if (action == kVacant) [[unlikely]] {
+      action = costed.actions.size();
+      costed.actions.push_back(make_action(core, pc, cost, widths, layer));
+      index.insert(key, action);
+    }
+    ++costed.actions[action].count;
+    costed.actions[action].scalars += pc - next_pc;
+    next_pc = pc + 1;
+    ops[count++] = {action, pc};
+  }
+  costed.ops.resize(count);
+  costed.last_widths = widths;
+}
+
+}  // namespace pimcycle
