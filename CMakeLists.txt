@@ -21,6 +21,7 @@ find_package(fmt REQUIRED)
 # Makes the sources of the calling folder the library pimcycle::<name>.
 function(pimcycle_library name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
   add_library(pimcycle_${name} STATIC ${sources})
   add_library(pimcycle::${name} ALIAS pimcycle_${name})
   set_target_properties(pimcycle_${name} PROPERTIES EXPORT_NAME ${name})

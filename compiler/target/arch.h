@@ -105,6 +105,7 @@ struct LinkTable {
   int64_t cores = 0;
   std::vector<double> latency_ns;  // (cores + 1) squared
   std::vector<double> energy_pj;
+  std::string hash;  // of its file
 
   size_t index(int source, int target) const { return end(source) * (cores + 1) + end(target); }
   size_t end(int id) const { return id == kGlobalMemory ? cores : id; }
@@ -132,6 +133,9 @@ struct Interconnect {
   double chip_flit_ns = 4;
   double chip_energy_pj = 0;
   bool charge_load_reply = true;  // in pimsim-nn the data of `ld` comes back for free
+  double router_area_mm2 = 0;     // for each core
+  std::string table_file;         // where `table` was read from
+  int64_t table_memory_id = kGlobalMemory;
   std::shared_ptr<const LinkTable> table;
 };
 

@@ -92,7 +92,8 @@ struct Manifest {
   std::string model_hash;
   std::string objective;
   int32_t pipeline_depth = 0;
-  int32_t batch = 1;  // inferences in one generation
+  int32_t batch = 1;                 // inferences in one generation
+  int64_t multiply_accumulates = 0;  // that the model asks for in one inference
 
   // What a chip must offer for the program to mean the same on it.
   int64_t crossbar_rows = 0;

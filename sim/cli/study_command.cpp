@@ -1,0 +1,188 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <chrono>
+
+#include "compiler/target/check.h"
+#include "compiler/target/files.h"
+#include "compiler/target/npy.h"
+#include "compiler/target/text.h"
+#include "sim/cli/commands.h"
+#include "sim/cli/format.h"
+#include "sim/cli/report.h"
+#include "sim/study/result.h"
+
+namespace pimcycle {
+namespace {
+
+namespace fs = std::filesystem;
+
+CompileOptions compile_options_of(const Arguments& args) {
+  CompileOptions options;
+  for (const auto& [key, value] : args.compile_options) {
+    if (!value.empty()) set_compile_option(options, key, value);
+  }
+  for (const std::string& dim : args.dims) {
+    const size_t equals = dim.rfind('=');
+    if (equals == std::string::npos) throw InputError(fmt::format("--dim {}: give NAME=N", in_quotes(dim)));
+    set_compile_option(options, "dim." + dim.substr(0, equals), dim.substr(equals + 1));
+  }
+  for (const std::string& file : args.calibration) options.import.calibration.push_back(read_named_array(file));
+  options.dump = !args.dump.empty();
+  return options;
+}
+
+SimulationOptions simulation_options_of(const Arguments& args) {
+  SimulationOptions options{.generations = args.generations};
+  if (args.budget) options.budget_instructions = *args.budget;
+  if (args.trace.empty()) return options;
+  TraceOptions& trace = options.trace.emplace();
+  located("--trace", [&] {
+    if (!args.trace_from.empty()) trace.from_ns = parse_real(args.trace_from, "ns");
+    if (!args.trace_to.empty()) trace.to_ns = parse_real(args.trace_to, "ns");
+    if (trace.to_ns <= trace.from_ns) throw InputError("its window must end after it starts");
+    for (const std::string& range : args.trace_cores) {
+      const int64_t first = parse_integer(range.substr(0, range.find('-')));
+      const int64_t last = parse_integer(range.substr(range.find('-') + 1));
+      if (last < first || last >= kMaxCores) throw InputError(in_quotes(range) + " is no range of cores");
+      for (int64_t id = first; id <= last; ++id) trace.cores.push_back(static_cast<int32_t>(id));
+    }
+  });
+  return options;
+}
+
+Data data_of(const Arguments& args) {
+  Data data{.values = {.mode = value_mode_named(args.values), .seed = args.seed}};
+  for (const std::string& file : args.inputs) data.inputs.push_back(read_named_array(file));
+  if (!args.labels.empty()) data.labels = read_npy(args.labels);
+  if (data.inputs.empty() && !args.outputs.empty()) throw InputError("--output needs --input to run on");
+  return data;
+}
+
+// Each output's index in the manifest, and its file.
+std::vector<std::pair<size_t, fs::path>> output_files(const Arguments& args, const Program& program) {
+  std::vector<std::pair<size_t, fs::path>> files;
+  if (!program.manifest) return files;
+  std::vector<std::string> names;
+  for (const Region& region : program.manifest->outputs) names.push_back(region.name);
+  size_t position = 0;
+  for (const std::string& text : args.outputs) {
+    const auto named =
+        std::ranges::find_if(names, [&](const std::string& name) { return text.starts_with(name + "="); });
+    if (named != names.end()) {
+      files.emplace_back(named - names.begin(), text.substr(named->size() + 1));
+    } else if (const std::string name = text.substr(0, text.find('='));
+               name != text && name.find('/') == std::string::npos) {
+      throw InputError(
+          fmt::format("--output: the model has no output {}; {}", in_quotes(name), suggestion(name, names)));
+    } else if (position == names.size()) {
+      throw InputError(
+          fmt::format("--output is given too often; the model has {}", counted(std::ssize(names), "output")));
+    } else {
+      files.emplace_back(position++, text);
+    }
+  }
+  return files;
+}
+
+void keep_inputs(const Arguments& args, const fs::path& output) {
+  if (std::error_code ignored; !fs::exists(output, ignored)) return;
+  std::vector<fs::path> inputs = program_files(args.source);
+  inputs.insert(inputs.end(), {args.arch, args.labels});
+  for (const auto* arrays : {&args.inputs, &args.calibration}) {
+    for (const std::string& text : *arrays) inputs.insert(inputs.end(), {text, text.substr(text.find('=') + 1)});
+  }
+  for (const fs::path& input : inputs) keep_input(input, output);
+}
+
+Study open_study(const Arguments& args, const Arch& arch, const Progress& progress) {
+  if (args.command == "compile" || (args.command == "run" && is_model(args.source))) {
+    return study_model({args.source}, arch, compile_options_of(args), progress);
+  }
+  const bool compiles =
+      std::ranges::any_of(args.compile_options, [](const auto& option) { return !option.second.empty(); });
+  if (compiles || args.explain || !args.dims.empty() || !args.calibration.empty() ||
+      !(args.dump + args.output).empty()) {
+    throw InputError(args.source +
+                     ": is a program already, so the compiler's options do nothing; drop them, or give the model");
+  }
+  const Weights weights = args.inputs.empty() ? Weights::skip : Weights::load;
+  return study_program(std::make_shared<Program>(read_program(args.source, weights, progress)), arch, args.source);
+}
+
+Answer check_command(const Arguments& args, const Study& study) {
+  const MappedFile file(args.check);
+  const Bounds bounds = located(args.check, [&] { return check_certificate(file.bytes, *study.program, study.arch); });
+  Value json = Value::Map{{"certificate", "valid"},
+                          {"bounds", Value::Map{{"lower_ns", bounds.lower_ns}, {"upper_ns", bounds.upper_ns}}}};
+  json.merge(provenance_of(study));
+  const auto time = [](const std::optional<double>& ns) { return ns ? format_time(*ns) : "unproved"; };
+  return {json, fmt::format("The certificate is valid: the interval is from {} to {}.\n", time(bounds.lower_ns),
+                            time(bounds.upper_ns))};
+}
+
+void write_files(const Arguments& args, Study& study, const Progress& progress) {
+  if (!args.output.empty()) write_program(*study.program, args.output, ProgramForm::folder, progress);
+  if (!args.dump.empty()) {
+    OutputFolder folder(args.dump);
+    for (const auto& [name, text] : study.dumps) write_file(folder.add(name), text);
+    folder.commit();
+  }
+  if (!args.certificate.empty())
+    write_file(args.certificate, certificate_text(*study.proof, *study.program, study.arch));
+  if (study.simulation && study.simulation->trace) {
+    write_file(args.trace, perfetto_json(*study.simulation->trace, *study.program));
+    if (study.simulation->trace->truncated) {
+      study.notes.emplace_back("the trace is cut short; narrow it with --trace-from, --trace-to or --trace-cores");
+    }
+  }
+}
+
+}  // namespace
+
+Answer study_command(const Arguments& args, const Progress& progress) {
+  const Arch arch = with_settings(load_arch(args.arch), settings_of(args));
+  const SimulationOptions options = simulation_options_of(args);
+  const Data data = data_of(args);
+  if (!args.dump.empty() && fs::weakly_canonical(fs::absolute(args.dump) / "x") ==
+                                fs::weakly_canonical(fs::absolute(args.output.empty() ? "/" : args.output) / "x")) {
+    throw InputError("--dump and -o name the same folder; give each its own");
+  }
+  Study study = open_study(args, arch, progress);
+  if (!args.check.empty()) return check_command(args, study);
+  const auto outputs = output_files(args, *study.program);
+  for (const auto& [index, file] : outputs) keep_inputs(args, file);
+  for (const std::string& file : {args.trace, args.certificate}) keep_inputs(args, file);
+
+  if (args.command == "run" || args.command == "prove") add_proof(study, progress);
+  if (args.command == "run" || args.command == "simulate") {
+    add_simulation(study, options, progress);
+    add_values(study, data, progress);
+  }
+  write_files(args, study, progress);
+  for (const auto& [index, file] : outputs) write_file(file, to_npy(study.execution->outputs.at(index).array));
+
+  Answer answer{.json = result_of(study), .notes = study.notes};
+  if (study.feedback && study.feedback->verdict == Verdict::violated) answer.status = kViolated;
+  if (args.json) return answer;
+  answer.text = report(answer.json);
+  if (args.details) answer.text += details_report(answer.json);
+  if (args.explain) answer.text += explanation_report(answer.json);
+  return answer;
+}
+
+Answer pimsim_command(const Arguments& args, const Progress& progress) {
+  const auto start = std::chrono::steady_clock::now();
+  const Arch arch = with_settings(load_arch(args.arch), settings_of(args));
+  const PimsimRun run = fs::exists(args.arch) ? pimsim_run(read_yaml(args.arch), args.arch) : PimsimRun();
+  Study study = open_study(args, arch, progress);
+  add_simulation(
+      study,
+      run.mode == 1 ? SimulationOptions{.generations = 1} : SimulationOptions{.time_limit_ns = run.time_ms * 1e6},
+      progress);
+  if (args.json) return {result_of(study)};
+  const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
+  return {.text = pimsim_report(study, run, args.arch, taken.count())};
+}
+
+}  // namespace pimcycle
