@@ -9,16 +9,16 @@ namespace {
 
 using enum Component;
 
-struct Work {
+struct Effort {
   double time_ns = 0;
   ByComponent energy_pj;
 };
 
-Work multiply(const Arch& arch, int64_t input_bits) {
+Effort multiply(const Arch& arch, int64_t input_bits) {
   const Instruction instruction{.op = Opcode::mvmul, .a = static_cast<int32_t>(arch.precision.weight_bits)};
   const Widths widths{static_cast<int32_t>(input_bits), static_cast<int32_t>(arch.precision.partial_sum_bits)};
-  Work work{CostModel(arch).step(instruction, widths, 1).compute * arch.core.period_ns,
-            step_energy_pj(arch, instruction, widths, 1)};
+  Effort work{CostModel(arch).step(instruction, widths, 1).compute * arch.core.period_ns,
+              step_energy_pj(arch, instruction, widths, 1)};
   work.energy_pj.of(control) = work.energy_pj.of(local_memory) = 0;
   return work;
 }
@@ -59,8 +59,8 @@ ByComponent peak_power_mw(const Arch& arch) {
   const Core& core = arch.core;
   // The difference between a long multiply and a short one leaves out the filling of the pipeline.
   constexpr int64_t kSteps = 120;
-  const Work few = multiply(arch, core.matrix.dac.bits);
-  Work many = multiply(arch, core.matrix.dac.bits * (1 + kSteps));
+  const Effort few = multiply(arch, core.matrix.dac.bits);
+  Effort many = multiply(arch, core.matrix.dac.bits * (1 + kSteps));
   many.energy_pj.add(few.energy_pj, -1);
 
   ByComponent per_core;
@@ -80,7 +80,7 @@ ByComponent peak_power_mw(const Arch& arch) {
 }
 
 Multiply multiply_on_one_crossbar(const Arch& arch) {
-  const Work work = multiply(arch, arch.precision.activation_bits);
+  const Effort work = multiply(arch, arch.precision.activation_bits);
   const Crossbar& array = arch.core.matrix.crossbar;
   return {work.time_ns, work.energy_pj.total(), 2 * array.rows * weights_across(array, arch.precision.weight_bits)};
 }

@@ -120,8 +120,8 @@ void add_pimsim_options(CLI::App& app, Arguments& args) {
   app.add_option("CHIP", args.arch, "A pimsim-nn chip file")->required();
   app.add_flag("--json", args.json, "Print the result as JSON");
   add_repeated(app, "--set", args.settings, "KEY=VALUE", "Override a key of the chip");
-  app.add_option("--instruction-mode", "No effect")->check(CLI::IsMember({"auto", "single", "directory"}));
-  app.add_flag("--gui", "No effect");
+  app.add_option("--instruction-mode")->description("No effect")->check(CLI::IsMember({"auto", "single", "directory"}));
+  app.add_flag("--gui")->description("No effect");
 }
 
 }  // namespace
