@@ -1,0 +1,2 @@
+pimcycle_library(codegen)
+target_link_libraries(pimcycle_codegen PUBLIC pimcycle::mapping)

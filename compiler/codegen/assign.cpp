@@ -1,0 +1,71 @@
+#include "compiler/codegen/assign.h"
+
+#include <map>
+
+#include "compiler/mapping/packing.h"
+#include "compiler/mapping/placement.h"
+
+namespace pimcycle::backend {
+namespace {
+
+// The peaks of pieces that share a core seldom coincide, and the allocator has the last word. So the memory that they
+// may add up to is raised until they fit.
+std::optional<Packing> balance_within_memory(std::span<const Demand> items, const Arch& arch) {
+  for (double share : {0.7, 0.9, 1.2, 2.0, 1e6}) {
+    const Demand capacity{0, arch.core.matrix.crossbars, static_cast<int64_t>(share * arch.core.local_memory.size) + 1};
+    if (auto packing = balance(items, capacity, arch.cores)) return packing;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+Assignment assign(const Work& work, const Plan& plan, const std::vector<Stage>& stages, const Arch& arch) {
+  Assignment result{std::vector<int32_t>(work.pieces.size())};
+  std::vector<std::vector<size_t>> parts(plan.parts);
+  for (size_t piece = 0; piece < work.pieces.size(); ++piece) parts[work.pieces[piece].part].push_back(piece);
+  for (const std::vector<size_t>& pieces : parts) {
+    std::vector<Demand> items(1);  // the first stands for all that must share the core that uses global memory
+    std::vector<size_t> item_of;
+    for (size_t piece : pieces) {
+      const bool pinned = plan.one_memory_core && stages[work.pieces[piece].stage].uses_global_memory;
+      item_of.push_back(pinned ? 0 : items.size());
+      (pinned ? items[0] : items.emplace_back()) += work.pieces[piece].demand;
+    }
+    const std::optional<Packing> packing = balance_within_memory(items, arch);
+    std::vector<Demand> loads(arch.cores);
+    for (size_t i = 0; i < pieces.size(); ++i) {
+      const int32_t core = packing ? packing->bin_of[item_of[i]] : plan.pieces[pieces[i]].core;
+      result.core_of_piece[pieces[i]] = core;
+      result.cores = std::max(result.cores, core + 1);
+      loads[core] += work.pieces[pieces[i]].demand;
+    }
+    result.busiest_cycles += std::ranges::max(loads, {}, &Demand::cycles).cycles;
+    result.memory_core_cycles += items[0].cycles;
+    result.fullest_bytes =
+        std::max(result.fullest_bytes, std::ranges::max(loads, {}, &Demand::memory_bytes).memory_bytes);
+  }
+  return result;
+}
+
+void place(Assignment& assignment, const Work& work, const CostModel& costs) {
+  const int64_t flit = costs.arch().interconnect.flit_bytes;
+  std::map<std::pair<int32_t, int32_t>, double> flits;
+  for (const Job& job : work.jobs) {
+    const int32_t core = assignment.core_of_piece[job.piece];
+    const int32_t other = job.receiver < 0 ? kGlobalMemory : assignment.core_of_piece[job.receiver];
+    double count = 0;
+    for (const Action& action : job.actions) {
+      const bool travels = job.receiver >= 0 || action.op == Opcode::ld || action.op == Opcode::st;
+      if (travels) count += ceil_div(action.length, flit) + 2;
+    }
+    if (count > 0 && core != other) flits[{std::max(core, other), std::min(core, other)}] += count;
+  }
+  std::vector<Traffic> traffic;
+  traffic.reserve(flits.size());
+  for (const auto& [ends, count] : flits) traffic.push_back({ends.first, ends.second, count});
+  const std::vector<int32_t> places = place_cores(assignment.cores, traffic, costs);
+  for (int32_t& core : assignment.core_of_piece) core = places[core];
+}
+
+}  // namespace pimcycle::backend

@@ -1,0 +1,32 @@
+#include "compiler/codegen/core_clock.h"
+#include "compiler/codegen/pace.h"
+
+namespace pimcycle::backend {
+
+void measure(Work& work, const CostModel& costs) {
+  for (Piece& piece : work.pieces) {
+    CoreClock clock(costs.arch().core.rob_size);
+    for (int64_t index = piece.jobs.begin; index < piece.jobs.end; ++index) {
+      Job& job = work.jobs[index];
+      const Cycles before = clock.drained();
+      for (const Action& action : job.actions) clock.issue(timed(action, job.piece, costs));
+      job.cycles = clock.drained() - before;
+    }
+    piece.demand = {.cycles = static_cast<double>(clock.drained())};
+    for (const ArrayGroup& group : piece.groups) piece.demand.crossbars += group.crossbars;
+  }
+  for (Feed& feed : work.feeds) {
+    int32_t bytes = 0;
+    ExchangeCost cost;
+    for (const Action& move : feed.moves) {
+      if (move.length != std::exchange(bytes, move.length)) cost = exchange_cost(costs, bytes);
+      // Between two messages the sender waits for the receiver, unless it finds another receiver that is ready.
+      feed.sender_cycles += &move == &feed.moves.back() ? cost.sender : (cost.sender + cost.receiver) / 2;
+      feed.receiver_cycles += cost.receiver;
+    }
+    work.pieces[work.jobs[feed.producer].piece].demand.cycles += feed.sender_cycles;
+    work.pieces[work.jobs[feed.consumer].piece].demand.cycles += feed.receiver_cycles;
+  }
+}
+
+}  // namespace pimcycle::backend

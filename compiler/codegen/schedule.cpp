@@ -1,0 +1,209 @@
+#include "compiler/codegen/schedule.h"
+
+#include <algorithm>
+#include <limits>
+#include <queue>
+
+#include "compiler/codegen/core_clock.h"
+#include "compiler/codegen/dependencies.h"
+#include "compiler/target/errors.h"
+
+namespace pimcycle::backend {
+namespace {
+
+constexpr size_t kMostConsidered = 24;  // of a core's ready jobs, earliest first
+
+// Jobs are known by their rank in the nominal order.
+class Scheduler {
+ public:
+  Scheduler(const Work& work, std::span<const int32_t> core_of_piece, const CostModel& costs,
+            const ScheduleRules& rules)
+      : work_(work),
+        costs_(costs),
+        rules_(rules),
+        dependencies_(find_dependencies(work, core_of_piece, costs.arch().cores)),
+        rank_of_(work.jobs.size()),
+        cores_(costs.arch().cores, CoreState{CoreClock(costs.arch().core.rob_size)}),
+        schedule_(costs.arch().cores) {
+    for (int32_t index : dependencies_.order) {
+      const Job& job = work.jobs[index];
+      const auto rank = rank_of_[index] = static_cast<int32_t>(jobs_.size());
+      const int32_t core = core_of_piece[job.piece];
+      const JobState& state =
+          jobs_.emplace_back(JobState{&job, core, job.receiver < 0 ? core : core_of_piece[job.receiver]});
+      cores_[core].jobs.push_back(rank);
+      if (state.target != core) cores_[state.target].jobs.push_back(rank);
+    }
+    set_lookaheads(core_of_piece);
+  }
+
+  Schedule run() {
+    for (int32_t index : dependencies_.order) {
+      if (dependencies_.predecessor_counts[index] == 0) release(rank_of_[index]);
+    }
+    for (size_t core = 0; core < cores_.size(); ++core) wake(static_cast<int32_t>(core), 2 * cores_[core].clock.now());
+    while (!turns_.empty()) {
+      const auto [turn, core] = turns_.top();
+      turns_.pop();
+      if (turn == cores_[core].turn) decide(core, turn);
+    }
+    if (finished_ != jobs_.size()) throw Bug("the scheduler left jobs behind");
+    return std::move(schedule_);
+  }
+
+ private:
+  struct JobState {
+    const Job* job;
+    int32_t core;
+    int32_t target;  // the core whose memory it writes
+    size_t next = 0;
+    Timed local;  // its next action; for an exchange, the send
+    Timed remote;
+
+    bool is_done() const { return next == job->actions.size(); }
+    double key() const { return job->start + (job->finish - job->start) * next / job->actions.size(); }
+  };
+
+  struct CoreState {
+    CoreClock clock;
+    std::vector<int32_t> jobs;  // all of them
+    size_t oldest = 0;          // the first of those that is not done
+    std::vector<int32_t> ready;
+    double lookahead = 0;
+    Cycles link_free = 0;
+    Cycles turn = -1;  // twice the time of its next decision, or -1 while it has nothing to do
+  };
+
+  // Working ahead by some share of an interval holds at most that share of an interval's buffers for longer.
+  void set_lookaheads(std::span<const int32_t> core_of_piece) {
+    std::vector<double> spare(cores_.size(), costs_.arch().core.local_memory.size);
+    std::vector<double> flow(cores_.size(), 1);
+    for (size_t piece = 0; piece < work_.pieces.size(); ++piece) {
+      spare[core_of_piece[piece]] -= work_.pieces[piece].demand.memory_bytes;
+    }
+    for (const Buffer& buffer : work_.buffers) {
+      if (buffer.space == Space::local && buffer.constant < 0) flow[core_of_piece[buffer.piece]] += buffer.bytes;
+    }
+    for (size_t core = 0; core < cores_.size(); ++core) {
+      const double share = rules_.boldness * std::max(spare[core], 0.0) / flow[core];
+      cores_[core].lookahead = share >= 1 ? std::numeric_limits<double>::infinity() : share;
+    }
+  }
+
+  void prepare(JobState& state) const {
+    const Action& action = state.job->actions[state.next];
+    state.local = timed(action, state.job->piece, costs_);
+    if (state.core == state.target) return;
+    state.remote = {.step = {0, 0, std::exchange(state.local.step.write, 0)},
+                    .written = std::exchange(state.local.written, {})};
+  }
+
+  void release(int32_t rank) {
+    JobState& state = jobs_[rank];
+    prepare(state);
+    for (int32_t core : {state.core, state.target}) {
+      std::vector<int32_t>& ready = cores_[core].ready;
+      const auto place = std::ranges::lower_bound(ready, rank);
+      if (place == ready.end() || *place != rank) ready.insert(place, rank);
+    }
+  }
+
+  void wake(int32_t core, Cycles turn) {
+    if (std::exchange(cores_[core].turn, turn) != turn) turns_.emplace(turn, core);
+  }
+
+  bool may_start(const JobState& state) const {
+    const CoreState& target = cores_[state.target];
+    return state.next > 0 || state.job->start <= jobs_[target.jobs[target.oldest]].job->start + target.lookahead;
+  }
+
+  Cycles earliest(const JobState& state) const {
+    const Cycles local = cores_[state.core].clock.earliest(state.local);
+    if (state.core == state.target) return local;
+    return std::max({local, cores_[state.core].link_free, cores_[state.target].clock.earliest(state.remote)});
+  }
+
+  void decide(int32_t core, Cycles turn) {
+    const SchedulerWeights& weights = rules_.weights;
+    int32_t best = -1;
+    double lowest = std::numeric_limits<double>::infinity();
+    size_t considered = 0;
+    for (int32_t rank : cores_[core].ready) {
+      const JobState& state = jobs_[rank];
+      if (!may_start(state)) continue;
+      const Unit unit = state.local.unit;
+      const double cost = weights.stall * earliest(state) + weights.order * state.key() * rules_.interval_cycles +
+                          (unit == Unit::matrix   ? weights.matrix
+                           : unit == Unit::vector ? weights.vector
+                                                  : weights.transfer);
+      if (cost < lowest) std::tie(best, lowest) = std::pair(rank, cost);
+      if (++considered == kMostConsidered) break;
+    }
+    cores_[core].turn = -1;
+    if (best < 0) return;
+    // While its partner is still busy a core stays open to others, and comes back just before the partner decides.
+    const JobState& state = jobs_[best];
+    const Cycles partner = 2 * cores_[state.core + state.target - core].clock.now() - 1;
+    if (partner > turn) return wake(core, partner);
+    advance(best);
+    wake(state.core, 2 * cores_[state.core].clock.now());
+    wake(state.target, 2 * cores_[state.target].clock.now());
+  }
+
+  void exchange(JobState& state) {
+    CoreState& sender = cores_[state.core];
+    CoreClock& receiver = cores_[state.target].clock;
+    const Cycles requested =
+        std::max(sender.clock.earliest(state.local), sender.link_free) + costs_.message(state.core, state.target, 1);
+    const Cycles listening = receiver.earliest(state.remote);
+    const Cycles granted = std::max(requested, listening) + costs_.message(state.target, state.core, 1);
+    sender.link_free = sender.clock.issue(state.local, granted) +
+                       costs_.message(state.core, state.target, state.job->actions[state.next].length);
+    state.remote.step.compute = sender.link_free - listening;
+    receiver.issue(state.remote);
+  }
+
+  void advance(int32_t rank) {
+    JobState& state = jobs_[rank];
+    const int32_t index = dependencies_.order[rank];
+    const Slot slot{index, static_cast<int32_t>(state.next)};
+    schedule_[state.core].push_back(slot);
+    if (state.core == state.target) {
+      cores_[state.core].clock.issue(state.local);
+    } else {
+      schedule_[state.target].push_back(slot);
+      exchange(state);
+    }
+    ++state.next;
+    if (!state.is_done()) return prepare(state);
+    ++finished_;
+    for (int32_t id : {state.core, state.target}) {
+      CoreState& core = cores_[id];
+      std::erase(core.ready, rank);
+      while (core.oldest < core.jobs.size() && jobs_[core.jobs[core.oldest]].is_done()) ++core.oldest;
+    }
+    for (int32_t successor : dependencies_.successors[index]) {
+      if (--dependencies_.predecessor_counts[successor] == 0) release(rank_of_[successor]);
+    }
+  }
+
+  const Work& work_;
+  const CostModel& costs_;
+  const ScheduleRules& rules_;
+  Dependencies dependencies_;
+  std::vector<int32_t> rank_of_;
+  std::vector<JobState> jobs_;
+  std::vector<CoreState> cores_;
+  std::priority_queue<std::pair<Cycles, int32_t>, std::vector<std::pair<Cycles, int32_t>>, std::greater<>> turns_;
+  size_t finished_ = 0;
+  Schedule schedule_;
+};
+
+}  // namespace
+
+Schedule schedule(const Work& work, std::span<const int32_t> core_of_piece, const CostModel& costs,
+                  const ScheduleRules& rules) {
+  return Scheduler(work, core_of_piece, costs, rules).run();
+}
+
+}  // namespace pimcycle::backend

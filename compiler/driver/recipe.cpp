@@ -1,0 +1,198 @@
+// The passes, in order: plan, lower, measure, pace, assign, place, schedule, allocate, emit.
+#include "compiler/driver/recipe.h"
+
+#include <fmt/format.h>
+
+#include "compiler/codegen/assign.h"
+#include "compiler/codegen/emit.h"
+#include "compiler/codegen/lower.h"
+#include "compiler/codegen/pace.h"
+#include "compiler/driver/explain.h"
+
+namespace pimcycle::backend {
+namespace {
+
+constexpr int kRounds = 4;                     // of planning, each corrected by the code of the last
+constexpr int64_t kRoundsActions = 4'000'000;  // no further round starts after this many actions were drafted
+
+Arch without_overlap(Arch arch) {
+  arch.core.rob_size = 1;
+  return arch;
+}
+
+std::vector<Correction> corrections_from(const Plan& plan, const Work& work) {
+  std::vector<Demand> largest(plan.expected.size());
+  std::vector<int64_t> pieces(plan.expected.size());
+  for (const Piece& piece : work.pieces) {
+    Demand& demand = largest[piece.stage];
+    demand = {std::max(demand.cycles, piece.demand.cycles), 0,
+              std::max(demand.memory_bytes, piece.demand.memory_bytes)};
+    ++pieces[piece.stage];
+  }
+  std::vector<Correction> corrections;
+  for (size_t stage = 0; stage < largest.size(); ++stage) {
+    const Demand& expected = plan.expected[stage];
+    corrections.push_back({(largest[stage].cycles + 1) / (expected.cycles + 1),
+                           std::max<int64_t>(largest[stage].memory_bytes - expected.memory_bytes, 0) * pieces[stage]});
+  }
+  return corrections;
+}
+
+int64_t count_actions(const Work& work) {
+  int64_t count = 0;
+  for (const Job& job : work.jobs) count += std::ssize(job.actions);
+  return count;
+}
+
+int64_t count_products(const Graph& graph) {
+  int64_t count = 0;
+  for (const Operation& operation : graph.operations) {
+    const int64_t outputs = graph.tensors[operation.output].extent.size();
+    if (const auto* product = std::get_if<Product>(&operation.kind)) count += outputs * product->depth;
+    if (const auto* conv = std::get_if<Conv>(&operation.kind)) {
+      count += outputs * conv->window.y.kernel * conv->window.x.kernel * (conv->input_channels / conv->groups);
+    }
+  }
+  return count;
+}
+
+void describe_model(Manifest& manifest, const Graph& graph, const Work& work, const Allocation& allocation,
+                    const Arch& arch) {
+  manifest.model_name = graph.name;
+  manifest.model_hash = graph.hash;
+  manifest.batch = graph.batch;
+  manifest.crossbar_rows = arch.core.matrix.crossbar.rows;
+  manifest.weights_across = weights_across(arch.core.matrix.crossbar, arch.precision.weight_bits);
+  manifest.activation_bits = arch.precision.activation_bits;
+  manifest.weight_bits = arch.precision.weight_bits;
+  manifest.partial_sum_bits = arch.precision.partial_sum_bits;
+  manifest.layers = layers_with_ports(graph);
+  manifest.multiply_accumulates = count_products(graph) / graph.batch;
+  const auto regions = [&](const std::vector<Port>& ports, const std::vector<int32_t>& buffers) {
+    std::vector<Region> result;
+    for (size_t i = 0; i < ports.size(); ++i)
+      result.emplace_back(ports[i].region).address = allocation.addresses[buffers[i]];
+    return result;
+  };
+  manifest.inputs = regions(graph.inputs, work.input_buffers);
+  manifest.outputs = regions(graph.outputs, work.output_buffers);
+}
+
+}  // namespace
+
+// A plan with its code, measured but not yet scheduled.
+struct Builder::Draft {
+  Plan plan;
+  Work work;
+  Assignment assignment;
+};
+
+Builder::Builder(const Graph& graph, const Arch& arch, const CompileOptions& options, const SchedulerWeights& weights,
+                 const Progress& progress)
+    : graph_(graph),
+      arch_(arch),
+      options_(options),
+      weights_(weights),
+      progress_(progress),
+      stages_(form_stages(graph)),
+      costs_(arch),
+      in_order_costs_(without_overlap(arch)) {}
+
+Builder::Draft Builder::draft(const Recipe& recipe, const CostModel& costs, Plan plan) const {
+  Work work = lower(graph_, stages_, plan, costs, options_.import.base_isa);
+  measure(work, costs);
+  double total = 1;
+  double largest = 1;
+  for (const Piece& piece : work.pieces) {
+    total += piece.demand.cycles;
+    largest = std::max(largest, piece.demand.cycles);
+  }
+  const bool rewrites = plan.parts > 1;
+  pace(work, costs,
+       {.interval_cycles = std::max(largest, total / arch_.cores / plan.parts),
+        .pipelined = recipe.pipelined && !rewrites,
+        .spill = recipe.spill});
+  Assignment assignment = assign(work, plan, stages_, arch_);
+  return {std::move(plan), std::move(work), std::move(assignment)};
+}
+
+Builder::Draft Builder::best_draft(const Recipe& recipe, const CostModel& costs) {
+  const int64_t memory = arch_.core.local_memory.size;
+  const TilingRules tiling{options_.tiling == "quick" ? TilingSolver::quick : TilingSolver::search, recipe.steps,
+                           static_cast<int64_t>(recipe.memory_share * memory)};
+  const Planner& planner =
+      planners_
+          .try_emplace({recipe.steps, recipe.memory_share, recipe.in_order}, graph_, stages_, costs, tiling, progress_)
+          .first->second;
+  PlanRules rules{recipe.one_memory_core, recipe.memory_share, std::vector<Correction>(stages_.size())};
+  const auto rank = [&](const Draft& draft) {
+    return std::pair(std::max(draft.assignment.fullest_bytes, memory), draft.assignment.busiest_cycles);
+  };
+  std::optional<Draft> best;
+  std::vector<Tiling> previous;
+  int64_t actions = 0;
+  for (int round = 0; round < kRounds && (actions < kRoundsActions || rank(*best).first > memory); ++round) {
+    progress_("mapping", static_cast<double>(round) / kRounds);
+    Plan plan = planner.plan(rules);
+    if (std::exchange(previous, plan.tilings) == plan.tilings) break;
+    Draft next = draft(recipe, costs, std::move(plan));
+    actions += count_actions(next.work);
+    rules.corrections = corrections_from(next.plan, next.work);
+    if (!best || rank(next) < rank(*best)) best = std::move(next);
+  }
+  return std::move(*best);
+}
+
+void Builder::refuse_memory(const Draft& draft, int32_t core, int64_t bytes) const {
+  const Piece* largest = nullptr;
+  for (size_t i = 0; i < draft.work.pieces.size(); ++i) {
+    const Piece& piece = draft.work.pieces[i];
+    if (draft.assignment.core_of_piece[i] != core) continue;
+    if (!largest || piece.demand.memory_bytes > largest->demand.memory_bytes) largest = &piece;
+  }
+  throw ResourceLimit(
+      fmt::format("core.local_memory.size is {} bytes, but the core that runs '{}' needs {}; raise it or add cores",
+                  arch_.core.local_memory.size, layers_with_ports(graph_)[stages_[largest->stage].layer].name, bytes));
+}
+
+Built Builder::build(const Recipe& recipe) {
+  const CostModel& costs = recipe.in_order ? in_order_costs_ : costs_;
+  Draft draft = best_draft(recipe, costs);
+  const Work& work = draft.work;
+  place(draft.assignment, work, costs);
+  const std::vector<int32_t>& cores = draft.assignment.core_of_piece;
+
+  Schedule order;
+  Allocation allocation;
+  for (double boldness : {0.7, 0.2, 0.0}) {
+    progress_("scheduling", 1 - boldness);
+    order = schedule(work, cores, costs, {weights_, draft.assignment.busiest_cycles / draft.plan.parts, boldness});
+    allocation = allocate(work, order, cores, arch_);
+    const auto fullest = std::ranges::max_element(allocation.local_bytes);
+    if (*fullest <= arch_.core.local_memory.size) break;
+    if (boldness == 0 || *fullest > 2 * arch_.core.local_memory.size) {
+      refuse_memory(draft, static_cast<int32_t>(fullest - allocation.local_bytes.begin()), *fullest);
+    }
+  }
+  if (const int64_t limit = std::min<int64_t>(arch_.global_memory.size, INT32_MAX); allocation.global_bytes > limit) {
+    throw ResourceLimit(fmt::format(
+        "global_memory.size offers {} bytes, but the inputs, outputs, tables and other data there need {}; raise it",
+        limit, allocation.global_bytes));
+  }
+
+  Built built{emit(work, order, allocation, cores, arch_), map_layers(stages_, draft.plan, work, cores),
+              draft.plan.parts, draft.assignment.memory_core_cycles > 0.9 * draft.assignment.busiest_cycles};
+  describe_model(*built.program.manifest, graph_, work, allocation, arch_);
+  built.program.manifest->objective = options_.objective;
+  for (const CoreProgram& core : built.program.cores) {
+    if (arch_.core.instruction_memory > 0 && std::ssize(core.code) > arch_.core.instruction_memory) {
+      throw ResourceLimit(
+          fmt::format("core.instruction_memory is {}, but core {} needs {} instructions; raise it or add cores",
+                      arch_.core.instruction_memory, core.id, core.code.size()));
+    }
+  }
+  if (options_.dump) built.dumps = dump_stages(graph_, stages_, draft.plan, work, cores, allocation);
+  return built;
+}
+
+}  // namespace pimcycle::backend

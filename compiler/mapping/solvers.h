@@ -1,0 +1,26 @@
+// The two ways to find the tilings of a stage that fit one core.
+#pragma once
+
+#include <vector>
+
+#include "compiler/mapping/estimate.h"
+
+namespace pimcycle::backend {
+
+enum class TilingSolver {
+  quick,   // one crossbar layout, from the capacity inequalities; it does not depend on the height or width
+  search,  // every layout, ranked by the cost model
+};
+
+struct TilingRules {
+  TilingSolver solver = TilingSolver::search;
+  int64_t steps = 16;        // in which a piece should do its work, if memory allows
+  int64_t memory_bytes = 0;  // that a piece may take
+};
+
+// The tilings that no other with as many pieces beats in time, crossbars and memory at once. If none fits the memory
+// of the rules, the one that takes least. Throws InputError if not even the smallest piece fits a core's crossbars.
+std::vector<TilingOption> solve_tilings(const Graph& graph, const Stage& stage, const CostModel& costs,
+                                        const TilingRules& rules);
+
+}  // namespace pimcycle::backend
