@@ -125,9 +125,10 @@ Action make_action(const CoreProgram& core, uint32_t pc, const CostModel& cost, 
 
   const Cycles message =
       action.bytes ? cost.message(core.id, exchange ? instruction.a : kGlobalMemory, action.bytes) : 0;
-  if (action.step.total() + action.global + message >= kMaxStepCycles) {
+  if (action.step.total() + action.global + message >= kMaxStepCycles || action.bytes > INT32_MAX) {
     throw InputError(
-        fmt::format("core {}, instruction {}: {} would take over 2^44 cycles; check its size and the chip's latencies",
+        fmt::format("core {}, instruction {}: {} would take over 2^44 cycles or move over 2 GiB; check its size and "
+                    "the chip's latencies",
                     core.id, pc, about.name));
   }
   return action;

@@ -52,10 +52,9 @@ struct LayerStats {
   ByComponent dynamic_energy_pj;
 };
 
-// A link that messages contend for. The ends are routers, numbered as the cores are; both are -1 for a bus.
+// A link that messages contend for.
 struct LinkStats {
-  int32_t from = 0;
-  int32_t to = 0;
+  std::string name;  // "link from router 3 to router 4"; routers are numbered as the cores of one chip are
   double busy_ns = 0;
   double wait_ns = 0;
 };

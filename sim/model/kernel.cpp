@@ -1,0 +1,58 @@
+#include "sim/model/kernel.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "compiler/target/errors.h"
+
+// SystemC's library refers to this, though its main() is never the one that runs. A program may have its own.
+extern "C" [[gnu::weak, gnu::visibility("default")]] int sc_main(int /*argc*/, char* /*argv*/[]) { return 1; }
+
+namespace pimcycle::model {
+namespace {
+
+constexpr double kTicksPerNs = 1000;  // SystemC's default resolution
+constexpr uint64_t kLastTick = uint64_t{1} << 62;
+
+std::mutex& kernel_mutex() {
+  static std::mutex mutex;
+  return mutex;
+}
+
+}  // namespace
+
+Kernel::Kernel(double period_ns)
+    : lock_(kernel_mutex()),
+      outer_(sc_core::sc_curr_simcontext),
+      outer_default_(sc_core::sc_default_global_context),
+      context_(new sc_core::sc_simcontext),
+      ticks_per_cycle_(std::max(1LL, std::llround(period_ns * kTicksPerNs))) {
+  sc_core::sc_curr_simcontext = sc_core::sc_default_global_context = context_;
+  sc_core::sc_report_handler::set_actions(sc_core::SC_FATAL, sc_core::SC_THROW);  // it would abort the process
+}
+
+Kernel::~Kernel() {
+  delete context_;
+  sc_core::sc_curr_simcontext = outer_;
+  sc_core::sc_default_global_context = outer_default_;
+}
+
+void Kernel::run(std::optional<Cycles> most) const {
+  most ? sc_core::sc_start(until(now() + *most), sc_core::SC_EXIT_ON_STARVATION) : sc_core::sc_start();
+  if (failure_) std::rethrow_exception(failure_);
+}
+
+Cycles Kernel::cycles(const sc_core::sc_time& time) const {
+  return static_cast<Cycles>((std::min<uint64_t>(time.value(), kLastTick) + ticks_per_cycle_ - 1) / ticks_per_cycle_);
+}
+
+sc_core::sc_time Kernel::until(Cycles cycle) const {
+  uint64_t tick = 0;
+  if (__builtin_mul_overflow(static_cast<uint64_t>(cycle), ticks_per_cycle_, &tick) || tick >= kLastTick) {
+    throw InputError("the simulated time would pass 53 days, where SystemC's clock ends; simulate fewer generations");
+  }
+  const uint64_t now = context_->time_stamp().value();
+  return sc_core::sc_time::from_value(tick > now ? tick - now : 0);
+}
+
+}  // namespace pimcycle::model

@@ -1,0 +1,62 @@
+// The SystemC kernel of one run, and its time in core cycles.
+#pragma once
+
+#include <exception>
+#include <mutex>
+#include <optional>
+#include <systemc>
+
+#include "compiler/target/units.h"
+
+namespace pimcycle::model {
+
+// While it lives, it is the process's only simulation: modules made meanwhile belong to it, and must die before it.
+class Kernel {
+ public:
+  explicit Kernel(double period_ns);
+  Kernel(const Kernel&) = delete;
+  Kernel& operator=(const Kernel&) = delete;
+  ~Kernel();
+
+  // Nothing that another module can see happens before this cycle any more. Cores may be far ahead of it.
+  Cycles now() const { return cycles(context_->time_stamp()); }
+
+  // The next cycle in which a process other than the running one has anything to do.
+  Cycles next_activity() const {
+    return cycles(context_->time_stamp() + sc_core::sc_time_to_pending_activity(context_));
+  }
+
+  // Rounded up.
+  Cycles cycles(const sc_core::sc_time& time) const;
+
+  // From now until a cycle; zero for one that has passed. Throws InputError beyond the end of SystemC's time.
+  sc_core::sc_time until(Cycles cycle) const;
+
+  // Every process does its work through this. SystemC would turn an exception into a report of its own; this stops the
+  // kernel instead, and run() throws the exception as it was.
+  template <class Work>
+  void guard(Work&& work) const {
+    try {
+      if (!failure_) work();
+    } catch (const sc_core::sc_unwind_exception&) {
+      throw;
+    } catch (...) {
+      failure_ = std::current_exception();
+      sc_core::sc_pause();
+    }
+  }
+
+  // Runs until nothing is left to do, a process pauses the kernel, or `most` cycles have passed.
+  void run(std::optional<Cycles> most = std::nullopt) const;
+  bool starved() const { return !sc_core::sc_pending_activity(context_); }
+
+ private:
+  std::unique_lock<std::mutex> lock_;
+  sc_core::sc_simcontext* outer_;
+  sc_core::sc_simcontext* outer_default_;
+  sc_core::sc_simcontext* context_;
+  uint64_t ticks_per_cycle_;
+  mutable std::exception_ptr failure_;
+};
+
+}  // namespace pimcycle::model

@@ -1,0 +1,48 @@
+// The global memory's end of the interconnect. It puts requests into the order of their arrival, the lower core first
+// on a tie, and turns each into a base-protocol transaction at its true kernel time.
+#pragma once
+
+#include <vector>
+
+#include "compiler/target/arch.h"
+#include "sim/model/kernel.h"
+#include "sim/model/protocol.h"
+
+namespace pimcycle::model {
+
+class MemoryBridge final : public Endpoint {
+ public:
+  tlm::tlm_initiator_socket<32> memory{"memory"};
+
+  // A user's target may wait and may touch the data, so it is called from a thread and given a buffer.
+  MemoryBridge(const sc_core::sc_module_name& name, const Kernel& kernel, const Arch& arch, bool users_target);
+
+  tlm::tlm_sync_enum nb_transport_bw(Message& message, tlm::tlm_phase& phase, sc_core::sc_time& delay) override;
+
+  void record(Snapshot& snapshot) const;
+
+ private:
+  // Only b_transport is used, so nothing comes back on this path.
+  struct NoReturn : tlm::tlm_bw_transport_if<> {
+    tlm::tlm_sync_enum nb_transport_bw(tlm::tlm_generic_payload& /*payload*/, tlm::tlm_phase& /*phase*/,
+                                       sc_core::sc_time& /*delay*/) override {
+      return tlm::TLM_COMPLETED;
+    }
+    void invalidate_direct_mem_ptr(sc_dt::uint64 /*start*/, sc_dt::uint64 /*end*/) override {}
+  };
+
+  void serve_due();
+  [[noreturn]] void serve_for_ever();
+  void serve(const Message& request);
+
+  const Kernel& kernel_;
+  bool charge_reply_;
+  bool users_target_;
+  NoReturn no_return_;
+  std::vector<Message> requests_;  // a heap
+  sc_core::sc_event due_;
+  tlm::tlm_generic_payload payload_;
+  std::vector<unsigned char> buffer_;
+};
+
+}  // namespace pimcycle::model
