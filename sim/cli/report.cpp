@@ -137,8 +137,7 @@ std::string breakdown(const Value& result) {
   Rows rows = {{"core time", largest(time)}, {"energy", largest(energy)}};
   if (const Value::List& links = result.at("links").list(); !links.empty()) {
     const Value& link = *std::ranges::max_element(links, {}, [](const Value& row) { return number(row, "busy_ns"); });
-    const std::string name =
-        link.at("from").integer() < 0 ? "the bus" : link.at("from").text() + " to " + link.at("to").text();
+    const std::string name = link.at("name").text();
     rows.push_back(
         {"busiest link", fmt::format("{}, {} of the time", name,
                                      format_share(number(link, "busy_ns") / number(result, "makespan_ns")))});
