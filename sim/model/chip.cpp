@@ -177,7 +177,8 @@ Run run_chip(const Job& job, const RunPlan& plan) {
   Run run{Ledger(job.scripts.size(), job.program.manifest ? job.program.manifest->layers.size() : 0,
                  arch.core.period_ns, {trace.from_ns, trace.to_ns, static_cast<size_t>(trace.max_events)})};
   const Kernel kernel(arch.core.period_ns);
-  Chip("chip", kernel, job, plan, run).run();
+  Chip chip("chip", kernel, job, plan, run);
+  chip.run();
   return run;
 }
 
