@@ -139,6 +139,20 @@ struct Interconnect {
   std::shared_ptr<const LinkTable> table;
 };
 
+// What makes a crossbar's sums inexact, for analog values. Noise is a standard deviation, as a share of a cell's range.
+struct Analog {
+  bool differential = false;  // a cell is a pair of devices; otherwise weights are offset to be positive
+  double adc_range = 1;       // the share of a column's largest possible current that the ADC spans
+  double programming_noise = 0;
+  double read_noise = 0;
+  double drift_exponent = 0;  // conductance falls as drift_time_s ^ -drift_exponent
+  double drift_spread = 0;    // of the exponent, between cells
+  double drift_time_s = 1;
+  bool drift_compensated = false;
+  double stuck_low = 0;  // shares of all cells
+  double stuck_high = 0;
+};
+
 struct Arch {
   std::string name;
   int64_t cores = 1;  // of all chips together
@@ -146,6 +160,7 @@ struct Arch {
   Core core;
   Memory global_memory;
   Interconnect interconnect;
+  Analog analog;
 };
 
 // Whole weights of `weight_bits` that lie side by side in one crossbar.

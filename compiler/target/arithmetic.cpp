@@ -147,6 +147,10 @@ PIMCYCLE_VECTORISED void multiply_add(const float* vector, const MatrixSpan<floa
   add_rows(vector, matrix, sums);
 }
 
+PIMCYCLE_VECTORISED void multiply_add(const double* vector, const MatrixSpan<double>& matrix, double* sums) {
+  add_rows(vector, matrix, sums);
+}
+
 PIMCYCLE_VECTORISED void multiply_add(const int32_t* vector, const MatrixSpan<int32_t>& matrix, int32_t* sums) {
   add_rows(vector, matrix, sums);
 }

@@ -30,6 +30,7 @@ struct MatrixSpan {
 
 // Adds the vector times the matrix to `sums`. Integer sums must fit their type.
 void multiply_add(const float* vector, const MatrixSpan<float>& matrix, float* sums);
+void multiply_add(const double* vector, const MatrixSpan<double>& matrix, double* sums);
 void multiply_add(const int32_t* vector, const MatrixSpan<int32_t>& matrix, int32_t* sums);
 
 // Whether the instruction works on integer levels as they are, so that its operands and result share a scale.
@@ -37,6 +38,10 @@ constexpr bool keeps_scale(Opcode op) {
   return op == Opcode::vvadd || op == Opcode::vvsub || op == Opcode::vvmax || op == Opcode::vrelu ||
          op == Opcode::vvmask;
 }
+
+// Attention masks add -10000 or less to what they hide. Such numbers, and those that are not finite, only saturate:
+// they count neither for a tensor's scale nor for its error.
+constexpr bool is_ordinary(double real) { return real > -9000 && real < 1e30; }
 
 // Levels are signed, and held in 32 bits however wide the element is.
 constexpr int32_t highest_level(int64_t bits) { return bits >= 32 ? INT32_MAX : (1 << (bits - 1)) - 1; }

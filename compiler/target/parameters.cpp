@@ -151,6 +151,19 @@ std::vector<Parameter> parameters_of(Arch& arch) {
       {"stripe_bytes", &arch.global_memory.stripe_bytes, "Addresses pass to the next bank after so many", 1},
   });
   add_interconnect(table, arch.interconnect);
+  Analog& analog = arch.analog;
+  add(table, "analog.", {
+      {"differential", &analog.differential, "Whether a cell is a pair of devices; if not, weights are offset"},
+      {"adc_range", &analog.adc_range, "Share of a column's largest possible current that the ADC spans", 1e-6, 1},
+      {"programming_noise", &analog.programming_noise, "Deviation of a written cell, as a share of its range", 0, 1},
+      {"read_noise", &analog.read_noise, "Deviation of a cell at each read, as a share of its range", 0, 1},
+      {"drift_exponent", &analog.drift_exponent, "Conductance falls as `drift_time_s` to minus this power", 0, 1},
+      {"drift_spread", &analog.drift_spread, "Deviation of that exponent between cells", 0, 1},
+      {"drift_time_s", &analog.drift_time_s, "Since the cells were written", 1, 1e10},
+      {"drift_compensated", &analog.drift_compensated, "Whether the mean drift is divided out before the ADC"},
+      {"stuck_low", &analog.stuck_low, "Share of cells stuck at the lowest conductance", 0, 1},
+      {"stuck_high", &analog.stuck_high, "Share of cells stuck at the highest conductance", 0, 1},
+  });
   return table;
 }
 // clang-format on

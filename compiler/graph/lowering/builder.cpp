@@ -101,7 +101,7 @@ Value Builder::emit(Operation operation, const Shape& shape, Type type, const Ex
   return output;
 }
 
-void Builder::hint(const Value& value, const Range& range) {
+void Builder::hint(const Value& value, const ValueRange& range) {
   if (const auto tensor = whole_tensor(transpose(value, memory_order(value)))) hints.try_emplace(*tensor, range);
 }
 

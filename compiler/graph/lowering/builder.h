@@ -39,7 +39,7 @@ class Builder {
   Value emit(Operation operation, const Shape& shape, Type type, const Extent& extent, int32_t bits);
 
   // Records what the model itself says of a value's range, where the value is all of one tensor.
-  void hint(const Value& value, const Range& range);
+  void hint(const Value& value, const ValueRange& range);
 
   bool is_relu_output(const Value& value) const;
 

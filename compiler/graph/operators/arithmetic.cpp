@@ -34,7 +34,7 @@ Value modulo(const Call& call) {
 
 Operators arithmetic_operators() {
   return {{"Add", binary < operator+> },
-           {"Sub", binary < operator-> },
+           {"Sub", binary < operator->},
             {"Mul", binary < operator*> },
              {"Div", binary < operator/> }, {"Pow", binary<power>}, {"Mod", modulo},
               {"Sum", chain < operator+> }, {"Max", chain<maximum>}, {"Min", chain<minimum>},

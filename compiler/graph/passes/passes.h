@@ -10,14 +10,14 @@
 namespace pimcycle {
 
 // The real numbers that a tensor's levels must reach. A step above 0 says that all of them are multiples of it.
-struct Range {
+struct ValueRange {
   double low = 0;
   double high = 0;
   double step = 0;
 };
 
 // What the model itself says of its tensors, through Quantize and Dequantize nodes and integer types.
-using Hints = std::map<TensorId, Range>;
+using Hints = std::map<TensorId, ValueRange>;
 
 inline bool is_map(const Operation& operation, Opcode op) {
   const Map* map = std::get_if<Map>(&operation.kind);

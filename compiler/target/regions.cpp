@@ -1,0 +1,102 @@
+#include "compiler/target/regions.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "compiler/target/errors.h"
+
+namespace pimcycle {
+namespace {
+
+// For each element as it lies in memory, its row-major index.
+std::vector<int64_t> row_major_indices(const Region& region) {
+  std::vector<int64_t> indices{0};
+  for (const int64_t axis : region.order) {
+    const int64_t stride =
+        std::reduce(region.shape.begin() + axis + 1, region.shape.end(), int64_t{1}, std::multiplies{});
+    std::vector<int64_t> finer;
+    finer.reserve(indices.size() * region.shape[axis]);
+    for (const int64_t index : indices) {
+      for (int64_t i = 0; i < region.shape[axis]; ++i) finer.push_back(index + i * stride);
+    }
+    indices = std::move(finer);
+  }
+  return indices;
+}
+
+std::vector<const Array*> match(const std::vector<Region>& regions, const std::vector<NamedArray>& arrays) {
+  std::vector<std::string> names;
+  names.reserve(regions.size());
+  for (const Region& region : regions) names.push_back(region.name);
+  if (arrays.size() != regions.size()) {
+    throw InputError(
+        fmt::format("{} arrays were given, but the model's inputs are {}; give one for each", arrays.size(), names));
+  }
+  std::vector<const Array*> matched(regions.size());
+  for (const NamedArray& given : arrays) {
+    if (given.name.empty()) continue;
+    const size_t index = std::ranges::find(names, given.name) - names.begin();
+    if (index == names.size() || matched[index] != nullptr) {
+      throw InputError(fmt::format("input {:?} is unknown or given twice; give each of {} once", given.name, names));
+    }
+    matched[index] = &given.array;
+  }
+  for (const NamedArray& given : arrays) {
+    if (given.name.empty()) *std::ranges::find(matched, nullptr) = &given.array;
+  }
+  return matched;
+}
+
+}  // namespace
+
+int64_t elements_of(const Region& region) {
+  return std::reduce(region.shape.begin(), region.shape.end(), int64_t{1}, std::multiplies{});
+}
+
+Samples to_memory_order(const std::vector<Region>& regions, const std::vector<NamedArray>& arrays) {
+  Samples samples;
+  for (const Array* array : match(regions, arrays)) {
+    const Region& region = regions[samples.tensors.size()];
+    const bool is_stacked = array->shape.size() == region.shape.size() + 1;
+    const int64_t inferences = is_stacked ? array->shape[0] : 1;
+    if (!std::equal(array->shape.begin() + is_stacked, array->shape.end(), region.shape.begin(), region.shape.end()) ||
+        inferences < 1 || std::ssize(array->values) != inferences * elements_of(region)) {
+      throw InputError(
+          fmt::format("input {:?} is given with shape {}; it needs {}, or that after an axis of inferences",
+                      region.name, array->shape, region.shape));
+    }
+    if (!samples.tensors.empty() && inferences != samples.inferences) {
+      throw InputError(fmt::format("input {:?} holds {} inferences, but {:?} holds {}; give each the same number",
+                                   region.name, inferences, regions[0].name, samples.inferences));
+    }
+    samples.inferences = inferences;
+    samples.is_stacked |= is_stacked;
+    const std::vector<int64_t> indices = row_major_indices(region);
+    std::vector<float>& tensor = samples.tensors.emplace_back();
+    tensor.reserve(array->values.size());
+    for (size_t base = 0; base < array->values.size(); base += indices.size()) {
+      for (const int64_t index : indices) tensor.push_back(array->values[base + index]);
+    }
+  }
+  return samples;
+}
+
+std::vector<NamedArray> from_memory_order(const std::vector<Region>& regions, const Samples& samples) {
+  std::vector<NamedArray> arrays;
+  for (const Region& region : regions) {
+    const std::vector<float>& tensor = samples.tensors[arrays.size()];
+    Array array{region.shape, std::vector<float>(tensor.size()), region.dtype};
+    if (samples.is_stacked) array.shape.insert(array.shape.begin(), samples.inferences);
+    const std::vector<int64_t> indices = row_major_indices(region);
+    for (size_t base = 0; base < tensor.size(); base += indices.size()) {
+      for (size_t i = 0; i < indices.size(); ++i) array.values[base + indices[i]] = tensor[base + i];
+    }
+    arrays.push_back({region.name, std::move(array)});
+  }
+  return arrays;
+}
+
+}  // namespace pimcycle
