@@ -72,6 +72,14 @@ Graph import_model(const ModelSource& model, const Precision& precision, const I
   }
 }
 
+std::string model_hash(const ModelSource& model) {
+  try {
+    return lowering::read_model(model).hash;
+  } catch (const InputError& error) {
+    lowering::refuse("{}: {}", model.path.string(), error.what());
+  }
+}
+
 std::vector<std::string> supported_operators() {
   std::set<std::string> names{"If"};
   for (const auto& [name, entry] : lowering::operator_table()) names.emplace(name);

@@ -31,6 +31,9 @@ Graph import_model(const ModelSource& model, const Precision& precision, const I
 // The ONNX operators that can be imported, sorted.
 std::vector<std::string> supported_operators();
 
+// Graph::hash, without translating the model.
+std::string model_hash(const ModelSource& model);
+
 // The same network over `batch` inferences: every tensor but the constants gains an outermost axis.
 Graph repeat_over_batch(const Graph& graph, int32_t batch);
 

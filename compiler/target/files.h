@@ -59,11 +59,11 @@ class OutputFile {
 
 void write_file(const std::filesystem::path& path, std::string_view bytes);
 
-// A set of files that replaces, on commit(), the set that pimcycle last wrote into the same folder. Other files there
-// are never removed or overwritten. A kill at any moment leaves one whole set in whole_folder().
+// A set of files that replaces, on commit(), the set of the same kind that pimcycle last wrote into the folder. Other
+// files there are never removed or overwritten. A kill at any moment leaves one whole set in whole_folder().
 class OutputFolder {
  public:
-  explicit OutputFolder(const std::filesystem::path& path);
+  OutputFolder(const std::filesystem::path& path, const std::string& kind);
   OutputFolder(const OutputFolder&) = delete;
   OutputFolder& operator=(const OutputFolder&) = delete;
   ~OutputFolder();
@@ -76,13 +76,14 @@ class OutputFolder {
   void publish();
 
   std::filesystem::path path_;
+  std::string list_;  // the name of the hidden file that lists the set
   bool created_;
   Descriptor lock_;
   std::set<std::string> earlier_;
 };
 
 // The folder itself, unless a commit into it was cut short.
-std::filesystem::path whole_folder(const std::filesystem::path& path);
+std::filesystem::path whole_folder(const std::filesystem::path& path, const std::string& kind);
 
 // The bytes of a contiguous container.
 template <class Items>

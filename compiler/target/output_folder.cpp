@@ -15,14 +15,15 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr const char* kDraft = ".pimcycle-draft";
-constexpr const char* kWhole = ".pimcycle-whole";
 constexpr const char* kLink = ".pimcycle-link";
-constexpr const char* kList = ".pimcycle-files";  // the names that pimcycle wrote, one on each line
+constexpr const char* kWhole = "-whole";  // after the name of the list
 
-std::set<std::string> read_list(const fs::path& folder) {
+std::string list_name(const std::string& kind) { return ".pimcycle-" + kind; }
+
+std::set<std::string> read_list(const fs::path& list) {
   std::set<std::string> names;
-  if (!fs::exists(folder / kList)) return names;
-  std::istringstream lines(read_file(folder / kList, 1 << 24));
+  if (!fs::exists(list)) return names;
+  std::istringstream lines(read_file(list, 1 << 24));
   for (std::string name; std::getline(lines, name);) {
     if (!name.empty() && name.front() != '.' && name.find('/') == std::string::npos) names.insert(name);
   }
@@ -47,14 +48,14 @@ void link_into(const fs::path& folder, const fs::path& file) {
 
 }  // namespace
 
-OutputFolder::OutputFolder(const fs::path& path)
-    : path_(path), created_(create(path)), lock_(path, O_RDONLY | O_DIRECTORY) {
+OutputFolder::OutputFolder(const fs::path& path, const std::string& kind)
+    : path_(path), list_(list_name(kind)), created_(create(path)), lock_(path, O_RDONLY | O_DIRECTORY) {
   if (flock(lock_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
     throw InputError(path.string() + ": another pimcycle is writing there; wait for it, or choose another folder");
   }
   fs::remove_all(path_ / kDraft);
-  if (fs::exists(path_ / kWhole)) publish();
-  earlier_ = read_list(path_);
+  if (fs::exists(path_ / (list_ + kWhole))) publish();
+  earlier_ = read_list(path_ / list_);
   create(path_ / kDraft);
 }
 
@@ -77,23 +78,26 @@ void OutputFolder::commit() {
   for (const auto& entry : fs::directory_iterator(path_ / kDraft)) names.insert(entry.path().filename());
   std::string list;
   for (const std::string& name : names) list += name + "\n";
-  write_file(path_ / kDraft / kList, list);
-  fs::rename(path_ / kDraft, path_ / kWhole);
+  write_file(path_ / kDraft / list_, list);
+  fs::rename(path_ / kDraft, path_ / (list_ + kWhole));
   publish();
 }
 
 void OutputFolder::publish() {
-  const fs::path whole = path_ / kWhole;
-  const std::set<std::string> names = read_list(whole);
-  for (const std::string& name : read_list(path_)) {
+  const fs::path whole = path_ / (list_ + kWhole);
+  const std::set<std::string> names = read_list(whole / list_);
+  for (const std::string& name : read_list(path_ / list_)) {
     if (!names.contains(name)) fs::remove(path_ / name);
   }
-  link_into(path_, whole / kList);
+  link_into(path_, whole / list_);
   for (const std::string& name : names) link_into(path_, whole / name);
   fs::rename(whole, path_ / kDraft);
   fs::remove_all(path_ / kDraft);
 }
 
-fs::path whole_folder(const fs::path& path) { return fs::exists(path / kWhole) ? path / kWhole : path; }
+fs::path whole_folder(const fs::path& path, const std::string& kind) {
+  const fs::path whole = path / (list_name(kind) + kWhole);
+  return fs::exists(whole) ? whole : path;
+}
 
 }  // namespace pimcycle

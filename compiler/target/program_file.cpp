@@ -21,6 +21,7 @@ namespace fs = std::filesystem;
 
 static_assert(std::endian::native == std::endian::little, "records are used as they lie in the file");
 
+constexpr const char* kKind = "program";
 constexpr size_t kMaxConfigBytes = 64 << 20;
 
 struct PimHeader {
@@ -107,7 +108,7 @@ Program read_folder(const fs::path& folder, Weights weights, const Progress& pro
 }
 
 void write_folder(const Program& program, const fs::path& path, const Progress& progress) {
-  OutputFolder folder(path);
+  OutputFolder folder(path, kKind);
   write_file(folder.add("config.json"), to_json(config_of(program)) + "\n");
   const int32_t count = program.cores.back().id + 1;
   auto core = program.cores.begin();
@@ -132,7 +133,7 @@ bool looks_like_json(std::string_view bytes) {
 Program read_program(const fs::path& path, Weights weights, const Progress& progress) {
   Program program;
   if (std::error_code ignored; fs::is_directory(path, ignored)) {
-    program = read_folder(whole_folder(path), weights, progress);
+    program = read_folder(whole_folder(path, kKind), weights, progress);
   } else if (const MappedFile file(path); file.bytes.starts_with("PIMB")) {
     throw InputError(path.string() + ": holds one core only; give the folder that it lies in");
   } else if (!looks_like_json(file.bytes)) {
@@ -166,7 +167,7 @@ void write_program(const Program& program, const fs::path& path, ProgramForm for
 
 std::vector<fs::path> program_files(const fs::path& path) {
   if (std::error_code ignored; !fs::is_directory(path, ignored)) return {path};
-  const fs::path folder = whole_folder(path);
+  const fs::path folder = whole_folder(path, kKind);
   std::vector<fs::path> files;
   for (const char* name : {"config.json", kManifestFile, kPurposesFile, kWeightsFile}) {
     if (fs::exists(folder / name)) files.push_back(folder / name);

@@ -7,6 +7,7 @@
 #include "compiler/target/text.h"
 #include "sim/cli/commands.h"
 #include "sim/cli/console.h"
+#include "sim/study/worker.h"
 
 namespace pimcycle {
 namespace {
@@ -17,7 +18,7 @@ Answer answer(const Arguments& args, const std::vector<std::string>& self) {
   if (args.command == "pimsim") return pimsim_command(args, progress);
   if (args.command == "convert") return convert_command(args, progress);
   if (args.command == "presets") return presets_command(args);
-  (void)self;
+  if (args.command == "sweep") return sweep_command(args, self, progress);
   return study_command(args, progress);
 }
 
@@ -44,6 +45,7 @@ int run_command(const std::vector<std::string>& words, const std::vector<std::st
   try {
     const Arguments args = parse_arguments(words);
     if (args.command.empty()) return kDone;
+    if (args.command == "sweep-point") return serve_point(), kDone;
     catch_interrupts();
     const Answer result = answer(args, self);
     for (const std::string& note : result.notes) say("note", printable(note));

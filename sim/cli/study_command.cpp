@@ -124,7 +124,7 @@ Answer check_command(const Arguments& args, const Study& study) {
 void write_files(const Arguments& args, Study& study, const Progress& progress) {
   if (!args.output.empty()) write_program(*study.program, args.output, ProgramForm::folder, progress);
   if (!args.dump.empty()) {
-    OutputFolder folder(args.dump);
+    OutputFolder folder(args.dump, "dump");
     for (const auto& [name, text] : study.dumps) write_file(folder.add(name), text);
     folder.commit();
   }
@@ -144,10 +144,6 @@ Answer study_command(const Arguments& args, const Progress& progress) {
   const Arch arch = with_settings(load_arch(args.arch), settings_of(args));
   const SimulationOptions options = simulation_options_of(args);
   const Data data = data_of(args);
-  if (!args.dump.empty() && fs::weakly_canonical(fs::absolute(args.dump) / "x") ==
-                                fs::weakly_canonical(fs::absolute(args.output.empty() ? "/" : args.output) / "x")) {
-    throw InputError("--dump and -o name the same folder; give each its own");
-  }
   Study study = open_study(args, arch, progress);
   if (!args.check.empty()) return check_command(args, study);
   const auto outputs = output_files(args, *study.program);

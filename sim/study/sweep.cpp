@@ -1,0 +1,218 @@
+#include "sim/study/sweep.h"
+
+#include <fmt/core.h>
+#include <sched.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "compiler/target/text.h"
+#include "sim/study/csv.h"
+#include "sim/study/run.h"
+
+namespace pimcycle {
+namespace {
+
+namespace fs = std::filesystem;
+
+SweepFile with_options(SweepFile file, const SweepOptions& options) {
+  const std::vector<std::string> varied = file.axis_keys();
+  for (const Setting& setting : options.settings) {
+    located(setting.where, [&] {
+      check_key(setting.key);
+      if (std::ranges::count(varied, setting.key) > 0)
+        throw InputError(setting.key + " is an axis; change it in the file");
+    });
+    file.fixed[setting.key] =
+        names_file(setting.key) && !setting.value.empty() ? fs::absolute(setting.value).string() : setting.value;
+  }
+  file.prune |= options.prune;
+  if (file.prune && file.goals.empty()) {
+    throw InputError("pruning needs a front; add a line such as `pareto: {minimize: [interval_ns, area_mm2]}`");
+  }
+  return file;
+}
+
+Value typed(const std::string& key, const std::string& text) {
+  if (key == "arch" || names_file(key)) return text;
+  try {
+    const double number = parse_real(text);
+    return number == std::floor(number) ? Value(parse_integer(text)) : Value(number);
+  } catch (const InputError&) {
+    return text;
+  }
+}
+
+// Every key of the chip and the point. Where they make no chip, the point's are as they were typed.
+Value configuration(const Point& point, const Arch& base, const fs::path& folder) {
+  Value keys = Value::Map{{"seed", 0}};
+  for (const auto& [key, text] : point) keys[key] = typed(key, text);
+  try {
+    const Arch arch = with_settings(base, chip_settings(point), folder);
+    keys.merge(flattened(to_value(arch)));
+    if (arch.interconnect.table) keys["table_hash"] = arch.interconnect.table->hash;
+    return keys;
+  } catch (const InputError&) {
+    Value chip = flattened(to_value(base));
+    chip.merge(keys);
+    return chip;
+  }
+}
+
+bool has_status(const Value& row, std::string_view status) { return row.at("status").text() == status; }
+
+int processors() {
+  cpu_set_t set;
+  return sched_getaffinity(0, sizeof set, &set) == 0 ? CPU_COUNT(&set) : 1;
+}
+
+}  // namespace
+
+Sweep::Sweep(const fs::path& file, const fs::path& folder, const SweepOptions& options, const Progress& progress)
+    : file_(with_options(read_sweep(file), options)),
+      output_(folder, "sweep"),
+      jsonl_path_(output_.add("results.jsonl")),
+      csv_path_(output_.add("results.csv")),
+      journal_(folder / "journal.jsonl") {
+  for (size_t index = 0; index < file_.cells.size(); ++index) {
+    progress("opening the sweep", static_cast<double>(index) / static_cast<double>(file_.cells.size()));
+    ids_.push_back(located(file, [&] { return identify(file_.point(index)); }));
+    if (const auto row = file_.prune ? journal_.find(ids_.back()) : std::nullopt) note_finished(*row);
+  }
+  for (size_t index = 0; index < size(); ++index) {
+    const std::optional<Value> row = journal_.find(ids_[index]);
+    if (!row || (options.retry && has_status(*row, "crashed")) ||
+        (has_status(*row, "pruned") && !ruled_out(*row, file_.goals, front_))) {
+      pending_.push_back(index);
+    }
+  }
+}
+
+const Sweep::Input& Sweep::input(const std::string& key, const std::string& name) {
+  const auto [entry, is_new] = inputs_.try_emplace(name);
+  Input& input = entry->second;
+  if (!is_new) return input;
+  const fs::path path = file_.folder / name;
+  std::string hashes;
+  for (const fs::path& part : program_files(path)) {
+    hashes += hash_of(MappedFile(part).bytes);
+    input.written[part] = fs::last_write_time(part);
+  }
+  input.hash = hash_of(hashes);
+  try {
+    if (key == "model" && is_model(path)) input.hash = model_hash({path});  // covers its external data
+  } catch (const InputError&) {
+    // Its points become rows with that reason.
+  }
+  return input;
+}
+
+std::string Sweep::identify(const Point& point) {
+  const std::string& name = point.at("arch");
+  if (!chips_.contains(name)) {
+    const Arch& arch = chips_[name] = load_arch(name, file_.folder);
+    chip_hashes_[name] =
+        hash_of(to_json(to_value(arch)) + (arch.interconnect.table ? arch.interconnect.table->hash : ""));
+  }
+  Value::List parts = {version(), chip_hashes_.at(name)};
+  for (const auto& [key, text] : point) {
+    parts.insert(parts.end(), {key, text, names_file(key) && !text.empty() ? input(key, text).hash : ""});
+  }
+  return hash_of(to_json(parts));
+}
+
+void Sweep::note_finished(const Value& row) {
+  if (!file_.prune || !has_status(row, "ok")) return;
+  const Costs costs = costs_of(row, file_.goals);
+  const auto covers = [&](const Costs& member) { return member == costs || dominates(member, costs); };
+  if (std::ranges::any_of(costs, [](double cost) { return std::isnan(cost); }) || std::ranges::any_of(front_, covers))
+    return;
+  std::erase_if(front_, [&](const Costs& member) { return dominates(costs, member); });
+  front_.push_back(costs);
+}
+
+Value Sweep::task(size_t index) const {
+  const Point point = file_.point(index);
+  return Task{point, file_.folder, to_value(chips_.at(point.at("arch"))), file_.goals, front_}.to_value();
+}
+
+void Sweep::record(size_t index, const Value& outcome) {
+  const Point point = file_.point(index);
+  for (const auto& [key, text] : point) {
+    if (!names_file(key) || text.empty()) continue;
+    for (const auto& [path, time] : inputs_.at(text).written) {
+      if (fs::last_write_time(path) != time)
+        throw InputError(path.string() + ": changed during the sweep; run it again");
+    }
+  }
+  Value row = outcome;
+  row["version"] = version();
+  row["model_hash"] = inputs_.at(point.at("model")).hash;
+  row.merge(configuration(point, chips_.at(point.at("arch")), file_.folder));
+  journal_.append(ids_.at(index), row);
+  note_finished(row);
+}
+
+void Sweep::run_locally(const Command& command, int jobs, const Progress& progress) {
+  const size_t most = jobs > 0 ? jobs : processors();
+  std::map<size_t, Worker> running;
+  size_t done = size() - pending_.size();
+  for (auto next = pending_.begin(); done < size();) {
+    for (; next != pending_.end() && running.size() < most; ++next) running.try_emplace(*next, command, task(*next));
+    Worker::pause();
+    for (auto worker = running.begin(); worker != running.end();) {
+      if (const std::optional<Value> outcome = worker->second.poll()) {
+        record(worker->first, *outcome);
+        worker = running.erase(worker);
+        ++done;
+      } else {
+        ++worker;
+      }
+    }
+    progress(fmt::format("{} points", size()), static_cast<double>(done) / static_cast<double>(size()));
+  }
+}
+
+void Sweep::finish(const std::function<void(const Value& row)>& visit) {
+  // What varies comes first, then what came of it, then the rest of the configuration.
+  std::vector<std::string> columns = {"point"};
+  std::ranges::copy(file_.axis_keys(), std::back_inserter(columns));
+  if (!file_.goals.empty()) columns.emplace_back("pareto");
+  std::map<std::string, size_t> places;
+  for (const std::string& column : columns) places.emplace(column, places.size());
+  std::vector<Costs> costs(size(), Costs{NAN});
+  for (const bool ok : {true, false}) {
+    for (size_t index = 0; index < size(); ++index) {
+      const Value row = journal_.find(ids_[index]).value();
+      if (has_status(row, "ok") != ok) continue;
+      if (ok) costs[index] = costs_of(row, file_.goals);
+      for (const Member& cell : row.map()) {
+        if (cell.key != "format" && cell.key != "id" && places.emplace(cell.key, places.size()).second)
+          columns.push_back(cell.key);
+      }
+    }
+  }
+  for (const char* column : {"id", "format"}) places.emplace(columns.emplace_back(column), places.size());
+  const std::vector<bool> on_front = pareto_front(costs);
+
+  OutputFile jsonl(jsonl_path_);
+  OutputFile csv(csv_path_);
+  csv.write(csv_line({columns.begin(), columns.end()}));
+  for (size_t index = 0; index < size(); ++index) {
+    Value::List cells(columns.size());
+    cells[0] = index;
+    if (!file_.goals.empty()) cells[places.at("pareto")] = on_front[index];
+    const Value stored = journal_.find(ids_[index]).value();
+    for (const auto& [key, value] : stored.map()) cells[places.at(key)] = value;
+    csv.write(csv_line(cells));
+    Value row;
+    for (size_t place = 0; place < columns.size(); ++place) row.append(columns[place], std::move(cells[place]));
+    jsonl.write(to_json(row) + "\n");
+    visit(row);
+  }
+  jsonl.commit();
+  csv.commit();
+  output_.commit();
+}
+
+}  // namespace pimcycle
