@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include "compiler/graph/calibration/calibrate.h"
 #include "compiler/graph/onnx/translate.h"
 #include "compiler/graph/operators/call.h"
 
@@ -39,6 +40,12 @@ void forget_values(Graph& graph, const std::string& missing_file) {
       "the external data file '{}' is missing, so the model can be timed but gives no values", missing_file));
 }
 
+void calibrate(Graph& graph, const Hints& hints, const std::vector<NamedArray>& samples, const Progress& progress) {
+  const auto spreads =
+      samples.empty() ? calibration::derive(graph, hints) : calibration::measure(graph, samples, progress);
+  if (spreads) calibration::apply_scales(graph, *spreads, calibration::choose_scales(graph, *spreads, hints));
+}
+
 Graph translate(const ModelSource& source, const Precision& precision, const ImportOptions& options,
                 const Progress& progress) {
   lowering::Model model = lowering::read_model(source);
@@ -53,7 +60,13 @@ Graph translate(const ModelSource& source, const Precision& precision, const Imp
   fold_affine(graph);
   widen_sums(graph, precision);
   remove_unused(graph);
-  if (!model.missing_file.empty()) forget_values(graph, model.missing_file);
+  if (model.missing_file.empty()) {
+    calibrate(graph, builder.hints, options.calibration, progress);
+  } else if (options.calibration.empty()) {
+    forget_values(graph, model.missing_file);
+  } else {
+    lowering::refuse("it cannot be calibrated without '{}'; put that file beside the model", model.missing_file);
+  }
   renumber(graph);
   return graph;
 }

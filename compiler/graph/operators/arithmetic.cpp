@@ -33,26 +33,25 @@ Value modulo(const Call& call) {
 }  // namespace
 
 Operators arithmetic_operators() {
-  return {{"Add", binary < operator+> },
-           {"Sub", binary < operator->},
-            {"Mul", binary < operator*> },
-             {"Div", binary < operator/> }, {"Pow", binary<power>}, {"Mod", modulo},
-              {"Sum", chain < operator+> }, {"Max", chain<maximum>}, {"Min", chain<minimum>},
-               {"Mean",
-                [](const Call& call) { return chain < operator+>(call) / static_cast<double>(call.inputs().size()); }},
-               {"Equal", binary<equal>}, {"Less", binary<less>}, {"LessOrEqual", binary<at_most>},
-               {"Greater", [](const Call& call) { return less(call[1], call[0]); }},
-               {"GreaterOrEqual", [](const Call& call) { return at_most(call[1], call[0]); }},
-               {"Not", [](const Call& call) { return logical_not(call[0]); }},
-               {
-                   "And",
-                   binary < operator*> },
-                   {"Or", binary<maximum>},
-                   {"Xor", [](const Call& call) { return absolute(call[0] - call[1]); }},
-                   {"Where", [](const Call& call) { return where(call[0], call[1], call[2]); }},
-                   {"Cast", [](const Call& call) { return cast(call[0], type_info(call.integer("to")).type); }},
-                   {"CastLike", [](const Call& call) { return cast(call[0], call[1].type); }},
-              };
+  return {{"Add", binary < operator+> }, {"Sub", binary<(operator-)>},
+           {"Mul", binary < operator*> },
+            {"Div", binary < operator/> }, {"Pow", binary<power>}, {"Mod", modulo},
+             {"Sum", chain < operator+> }, {"Max", chain<maximum>}, {"Min", chain<minimum>},
+              {"Mean",
+               [](const Call& call) { return chain < operator+>(call) / static_cast<double>(call.inputs().size()); }},
+              {"Equal", binary<equal>}, {"Less", binary<less>}, {"LessOrEqual", binary<at_most>},
+              {"Greater", [](const Call& call) { return less(call[1], call[0]); }},
+              {"GreaterOrEqual", [](const Call& call) { return at_most(call[1], call[0]); }},
+              {"Not", [](const Call& call) { return logical_not(call[0]); }},
+              {
+                  "And",
+                  binary < operator*> },
+                  {"Or", binary<maximum>},
+                  {"Xor", [](const Call& call) { return absolute(call[0] - call[1]); }},
+                  {"Where", [](const Call& call) { return where(call[0], call[1], call[2]); }},
+                  {"Cast", [](const Call& call) { return cast(call[0], type_info(call.integer("to")).type); }},
+                  {"CastLike", [](const Call& call) { return cast(call[0], call[1].type); }},
+             };
 }
 
 }  // namespace pimcycle::lowering
