@@ -73,7 +73,8 @@ struct Piece {
   int32_t part = 0;
   Range jobs;   // its steps, in order
   Range feeds;  // into it
-  std::vector<ArrayGroup> groups;
+  Range buffers;  // that its steps use
+ std::vector<ArrayGroup> groups;
   Demand demand;
 };
 

@@ -117,7 +117,7 @@ class Planner::Search {
       const double remainder = largest > 1 ? 1000 * largest : largest < 0.2 ? 0 : 1 / std::floor(1 / largest) - largest;
       const double each = price.time * demand.cycles / core.cycles +
                           price.crossbars * demand.crossbars / core.crossbars + price.largest * largest +
-                          price.remainder * remainder + (largest > 1 ? remainder : 1e-3);
+                          price.remainder * remainder + (largest > 1 ? remainder : 0.01);
       const double cost =
           each * option.pieces + (price.time + price.largest) * option.fetches[0] * fetch_cycles / core.cycles;
       if (cost < lowest) {

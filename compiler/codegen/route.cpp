@@ -1,0 +1,167 @@
+#include "compiler/codegen/route.h"
+
+#include <cmath>
+
+namespace pimcycle::backend {
+namespace {
+
+constexpr double kUsualLife = 0.85;   // of a buffer, which leaves its next writer some slack
+constexpr double kLongestWait = 0.3;  // in local memory, when data may spill
+
+double longest_life(const Use& use) { return std::max(kUsualLife, (1 + use.length()) / 2); }
+
+int64_t bytes_in(const Feed& feed) {
+  int64_t bytes = 0;
+  for (const Action& move : feed.moves) bytes += move.length;
+  return bytes;
+}
+
+// Routes the feeds that leave one tile.
+class TileRouter {
+ public:
+  TileRouter(Work& work, const std::vector<Use>& uses, const CostModel& costs, const Feed& any)
+      : work_(work),
+        uses_(uses),
+        costs_(costs),
+        tile_{any.moves[0].first.buffer},
+        about_(work.buffers[tile_.buffer]),
+        purpose_(any.moves[0].purpose),
+        ready_(work.jobs[any.producer].finish + 2 * kInstant),
+        expires_(std::max(ready_, uses[tile_.buffer].first + longest_life(uses[tile_.buffer]))) {}
+
+  void at_once(Feed& feed) { deliver(feed, about_.piece, ready_); }
+
+  // One chain of copies at the sender serves all readers; a chain at each receiver copies only what that one needs.
+  void pipelined(const std::vector<Feed*>& feeds) {
+    int64_t longest = 0;
+    int64_t at_receivers = 0;
+    for (const Feed* feed : feeds) {
+      longest = std::max(longest, copies_needed(*feed));
+      at_receivers += copies_needed(*feed) * bytes_in(*feed);
+    }
+    if (2 * longest * about_.bytes >= at_receivers) {
+      for (Feed* feed : feeds) delay_at_receiver(*feed);
+      return;
+    }
+    std::vector<Ref> chain{tile_};
+    for (int64_t link = 0; link < longest; ++link) {
+      chain.push_back(new_buffer(about_.piece, about_.bytes));
+      copy(about_.piece, about_.piece, {move_action(chain[link + 1], chain[link], about_.bytes, purpose_)},
+           expires_ + link * kUsualLife - kInstant);
+    }
+    for (Feed* feed : feeds) {
+      for (Action& move : feed->moves) move.first.buffer = chain[copies_needed(*feed)].buffer;
+      deliver(*feed, about_.piece, arrival(*feed));
+    }
+  }
+
+  // The tile is stored once, and what each feed needs of it is loaded just in time.
+  void spill_if_long(Feed& feed) {
+    const double due = work_.jobs[feed.consumer].start - 2 * kInstant;
+    if (due - ready_ <= kLongestWait) return at_once(feed);
+    if (!stored_) {
+      stored_ = new_buffer(about_.piece, about_.bytes, Space::spill);
+      access(Opcode::st, stored_, tile_, about_.bytes, ready_);
+    }
+    Range hull{about_.bytes, 0};
+    for (const Action& move : feed.moves) {
+      hull = {std::min<int64_t>(hull.begin, move.first.offset),
+              std::max<int64_t>(hull.end, move.first.offset + move.length)};
+    }
+    const double time = due - kLongestWait / 16;
+    const Ref reloaded = new_buffer(about_.piece, hull.size());
+    access(Opcode::ld, reloaded, stored_ + hull.begin, hull.size(), time - kInstant);
+    for (Action& move : feed.moves) move.first = reloaded + (move.first.offset - hull.begin);
+    deliver(feed, about_.piece, time);
+  }
+
+ private:
+  // As early as the life of the receiving buffer allows.
+  double arrival(const Feed& feed) const {
+    const Use& target = uses_[feed.moves[0].result.buffer];
+    return std::clamp(target.last - longest_life(target), ready_, work_.jobs[feed.consumer].start - 2 * kInstant);
+  }
+
+  int64_t copies_needed(const Feed& feed) const {
+    return std::max<int64_t>(0, static_cast<int64_t>(std::ceil((arrival(feed) - expires_) / kUsualLife)));
+  }
+
+  Ref new_buffer(int32_t piece, int64_t bytes, Space space = Space::local) {
+    return work_.add_buffer(piece, bytes / bytes_of(about_.bits), about_.bits, space);
+  }
+
+  void add_job(int32_t piece, int32_t receiver, std::vector<Action> actions, double time) {
+    work_.jobs.push_back({piece, receiver, std::move(actions), 0, time, time});
+  }
+
+  void deliver(Feed& feed, int32_t sender, double time) {
+    add_job(sender, work_.jobs[feed.consumer].piece, std::move(feed.moves), time);
+  }
+
+  void copy(int32_t sender, int32_t receiver, std::vector<Action> moves, double time) {
+    const int64_t bytes = work_.buffers[moves[0].result.buffer].bytes;
+    work_.pieces[receiver].demand.cycles += costs_.local_read(bytes) + costs_.local_write(bytes);
+    add_job(sender, receiver, std::move(moves), time);
+  }
+
+  void access(Opcode op, Ref to, Ref from, int64_t bytes, double time) {
+    Action action = move_action(to, from, bytes, purpose_);
+    action.op = op;
+    add_job(about_.piece, -1, {action}, time);
+  }
+
+  void delay_at_receiver(Feed& feed) {
+    const int32_t receiver = work_.jobs[feed.consumer].piece;
+    const double time = arrival(feed);
+    int32_t sender = about_.piece;
+    for (int64_t copies = copies_needed(feed); copies > 0; --copies) {
+      Ref next = new_buffer(receiver, bytes_in(feed));
+      std::vector<Action> moves;
+      for (Action& move : feed.moves) {
+        append_merging(moves, move_action(next, std::exchange(move.first, next), move.length, move.purpose));
+        next = next + move.length;
+      }
+      copy(std::exchange(sender, receiver), receiver, std::move(moves), std::max(ready_, time - copies * kUsualLife));
+    }
+    deliver(feed, sender, time);
+  }
+
+  Work& work_;
+  const std::vector<Use>& uses_;
+  const CostModel& costs_;
+  Ref tile_;
+  Buffer about_;
+  int32_t purpose_;
+  double ready_;
+  double expires_;  // the last time at which the tile may be read
+  Ref stored_;
+};
+
+}  // namespace
+
+void note_uses(const Job& job, std::vector<Use>& uses) {
+  for (const Action& action : job.actions) {
+    for (Ref ref : {action.result, action.first, action.second}) {
+      if (!ref) continue;
+      Use& use = uses[ref.buffer];
+      use = {std::min(use.first, job.start), std::max(use.last, job.finish)};
+    }
+  }
+}
+
+void route_feeds(Work& work, const std::vector<Use>& uses, const CostModel& costs, const PaceRules& rules) {
+  std::vector<std::vector<Feed*>> by_tile(work.buffers.size());
+  for (Feed& feed : work.feeds) by_tile[feed.moves[0].first.buffer].push_back(&feed);
+  for (const std::vector<Feed*>& feeds : by_tile) {
+    if (feeds.empty()) continue;
+    TileRouter router(work, uses, costs, *feeds[0]);
+    if (rules.pipelined) {
+      router.pipelined(feeds);
+    } else {
+      for (Feed* feed : feeds) rules.spill ? router.spill_if_long(*feed) : router.at_once(*feed);
+    }
+  }
+  work.feeds = {};
+}
+
+}  // namespace pimcycle::backend
