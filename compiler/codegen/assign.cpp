@@ -39,6 +39,7 @@ Assignment assign(const Work& work, const Plan& plan, const std::vector<Stage>& 
       result.core_of_piece[pieces[i]] = core;
       result.cores = std::max(result.cores, core + 1);
       loads[core] += work.pieces[pieces[i]].demand;
+      result.total_cycles += work.pieces[pieces[i]].demand.cycles;
     }
     result.busiest_cycles += std::ranges::max(loads, {}, &Demand::cycles).cycles;
     result.memory_core_cycles += items[0].cycles;

@@ -119,14 +119,17 @@ Work lower(const Graph& graph, const std::vector<Stage>& stages, const Plan& pla
     lowering.tiles.emplace_back(tiling.tiles(stage.extent) * tiling.strips(stage.extent) * tiling.parts(stage.extent));
     for (int64_t i = 0; i < tiling.pieces(stage.extent); ++i) {
       const auto id = static_cast<int32_t>(work.pieces.size());
-      work.pieces.push_back(
-          {plan.pieces[id].stage, plan.pieces[id].part, {std::ssize(work.jobs)}, {std::ssize(work.feeds)}, {std::ssize(work.buffers)}});
+      work.pieces.push_back({plan.pieces[id].stage,
+                             plan.pieces[id].part,
+                             {std::ssize(work.jobs)},
+                             {std::ssize(work.feeds)},
+                             {std::ssize(work.buffers)}});
       PieceBuilder builder(lowering, id, i);
       lower_piece(builder);
       Piece& piece = work.pieces.back();
       piece.jobs.end = std::ssize(work.jobs);
       piece.feeds.end = std::ssize(work.feeds);
-piece.buffers.end = std::ssize(work.buffers);
+      piece.buffers.end = std::ssize(work.buffers);
       for (int64_t job = piece.jobs.begin; job < piece.jobs.end; ++job)
         lowering.actions += std::ssize(work.jobs[job].actions);
       for (int64_t feed = piece.feeds.begin; feed < piece.feeds.end; ++feed) {

@@ -131,7 +131,6 @@ class Pacer {
   PaceRules rules_;
   std::vector<ExchangeCost> exchanges_;  // what each step spends on sending its results and receiving its inputs
   std::vector<Use> uses_;                // for each buffer
-  
 };
 
 }  // namespace

@@ -1,7 +1,7 @@
 // Gives every job a nominal time, as if each piece spread its steps evenly over one interval and began as soon as that
 // never leaves it without input. Then every core is equally busy at all times, whichever pieces share it.
 //
-// A pipelined program folds that line into one generation: a job at time 2.3 runs at 0.3 with a skew of 2. 
+// A pipelined program folds that line into one generation: a job at time 2.3 runs at 0.3 with a skew of 2.
 #pragma once
 
 #include "compiler/codegen/work.h"

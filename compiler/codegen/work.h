@@ -71,10 +71,10 @@ struct Feed {
 struct Piece {
   int32_t stage = 0;
   int32_t part = 0;
-  Range jobs;   // its steps, in order
-  Range feeds;  // into it
+  Range jobs;     // its steps, in order
+  Range feeds;    // into it
   Range buffers;  // that its steps use
- std::vector<ArrayGroup> groups;
+  std::vector<ArrayGroup> groups;
   Demand demand;
 };
 

@@ -1,73 +1,18 @@
-// Builds candidate programs, proves each, and keeps the best.
+// Which candidates are tried, and in what order.
 #include "compiler/driver/compile.h"
 
 #include <fmt/format.h>
 
-#include "compiler/driver/recipe.h"
+#include "compiler/driver/contest.h"
 #include "compiler/driver/scheduler_weights.h"
-#include "compiler/driver/selection.h"
 #include "compiler/mapping/floor.h"
 #include "compiler/target/errors.h"
 
 namespace pimcycle {
 namespace {
 
-using backend::Builder;
-using backend::Built;
+using backend::Contest;
 using backend::Recipe;
-
-class Contest {
- public:
-  Contest(Builder& builder, const Arch& arch, const CompileOptions& options, const Progress& progress)
-      : builder_(builder), arch_(arch), by_latency_(options.objective == "latency"), progress_(progress) {}
-
-  void enter(const Recipe& recipe) {
-    Candidate& candidate = candidates_.emplace_back(Candidate{recipe.name});
-    try {
-      Built built = builder_.build(recipe);
-      Proof proof = prove_own(built.program);
-      candidate.bounds = by_latency_ ? proof.latency : proof.interval;
-      if (winner_ && !displaces(candidate.bounds, candidates_[winner_->index].bounds)) {
-        candidate.fate =
-            fmt::format("does not beat '{}' by {:.0f}% on both bounds", winner_->recipe.name, 100 * kSelectionMargin);
-        return;
-      }
-      if (winner_) candidates_[winner_->index].fate = fmt::format("beaten by '{}'", recipe.name);
-      candidate.fate = "chosen";
-      winner_ = {candidates_.size() - 1, recipe, std::move(built), std::move(proof)};
-    } catch (const backend::ResourceLimit& limit) {
-      candidate.fate = limit.what();
-    }
-  }
-
-  struct Winner {
-    size_t index;
-    Recipe recipe;
-    Built built;
-    Proof proof;
-  };
-  std::optional<Winner>& winner() { return winner_; }
-  const std::vector<Candidate>& candidates() const { return candidates_; }
-
- private:
-  Proof prove_own(const Program& program) const {
-    try {
-#ifdef PIMCYCLE_NO_PROOF
-      return {};
-#endif
-      return prove(program, arch_, progress_);
-    } catch (const ProgramFault& fault) {
-      throw Bug(fmt::format("the compiler emitted a program that cannot run: {}", fault.what()));
-    }
-  }
-
-  Builder& builder_;
-  const Arch& arch_;
-  bool by_latency_;
-  const Progress& progress_;
-  std::vector<Candidate> candidates_;
-  std::optional<Winner> winner_;
-};
 
 // Ever more frugal ways to build the program, for as long as none fits.
 std::vector<Recipe> first_recipes(bool pipelined) {
@@ -78,17 +23,43 @@ std::vector<Recipe> first_recipes(bool pipelined) {
   return recipes;
 }
 
-// Changes to a recipe that fits, each of which may pay.
-std::vector<Recipe> variations(const Recipe& base, const Built& built, const Arch& arch) {
-  std::vector<Recipe> recipes;
-  const auto vary = [&](std::string_view change) -> Recipe& {
-    Recipe& recipe = recipes.emplace_back(base);
-    recipe.name += fmt::format(", {}", change);
-    return recipe;
-  };
-  if (built.memory_core_is_busiest && arch.cores > 1) vary("several cores at global memory").one_memory_core = false;
-  if (arch.core.rob_size > 1) vary("no overlap").in_order = true;
-  return recipes;
+Recipe varied(Recipe recipe, std::string_view change) {
+  recipe.name += fmt::format(", {}", change);
+  return recipe;
+}
+
+// The planner is a heuristic, so a plan for a smaller chip now and then beats the one for this chip. Trying those keeps
+// more hardware from giving a longer interval.
+void try_smaller_chips(Contest& contest, const Arch& arch) {
+  const Recipe base = contest.winner()->recipe;
+  for (int64_t divisor = 2; divisor <= arch.core.matrix.crossbars; divisor *= 2) {
+    Recipe recipe = varied(base, fmt::format("{} crossbars a core", arch.core.matrix.crossbars / divisor));
+    recipe.crossbar_divisor = divisor;
+    if (!contest.enter(recipe)) break;
+  }
+  for (int64_t divisor = 2; divisor <= arch.cores; divisor *= 2) {
+    const Contest::Winner& winner = *contest.winner();
+    const double even_ns = winner.assignment.total_cycles / (arch.cores / divisor) * arch.core.period_ns;
+    if (even_ns > 1.25 * winner.proof.interval.upper_ns.value_or(0)) break;
+    Recipe recipe = varied(base, fmt::format("{} cores", arch.cores / divisor));
+    recipe.core_divisor = divisor;
+    if (!contest.enter(recipe)) break;
+  }
+}
+
+void try_variations(Contest& contest, const Arch& arch, bool by_latency) {
+  const backend::Assignment& first = contest.winner()->assignment;
+  if (arch.cores > 1 && first.memory_core_cycles > 0.9 * first.busiest_cycles) {
+    Recipe recipe = varied(contest.winner()->recipe, "several cores at global memory");
+    recipe.one_memory_core = false;
+    contest.enter(recipe);
+  }
+  if (!by_latency && contest.winner()->parts == 1) try_smaller_chips(contest, arch);
+  if (arch.core.rob_size > 1) {
+    Recipe recipe = varied(contest.winner()->recipe, "no overlap");
+    recipe.in_order = true;
+    contest.enter(recipe);
+  }
 }
 
 }  // namespace
@@ -99,23 +70,23 @@ Compilation compile(const ModelSource& model, const Arch& arch, const CompileOpt
   Graph graph = import_model(model, arch.precision, options.import, progress);
   if (options.batch > 1) graph = repeat_over_batch(graph, options.batch);
 
-  Builder builder(graph, arch, options, weights, progress);
-  Contest contest(builder, arch, options, progress);
-  for (const Recipe& recipe : first_recipes(options.objective == "throughput")) {
+  const bool by_latency = options.objective == "latency";
+  const backend::Builder builder(graph, arch, options, weights, progress);
+  Contest contest(builder, arch, by_latency, progress);
+  for (const Recipe& recipe : first_recipes(!by_latency)) {
     if (!contest.winner()) contest.enter(recipe);
   }
   if (!contest.winner()) throw InputError(fmt::format("{}: {}", model.path.string(), contest.candidates()[1].fate));
-  for (const Recipe& recipe : variations(contest.winner()->recipe, contest.winner()->built, arch))
-    contest.enter(recipe);
+  try_variations(contest, arch, by_latency);
 
-  Built& built = contest.winner()->built;
+  Contest::Winner& winner = *contest.winner();
   const backend::Floor floor = backend::interval_floor(graph, CostModel(arch));
-  return {
-      std::move(built.program),
-      std::move(contest.winner()->proof),
-      {std::move(built.layers), contest.candidates(), floor.cycles * arch.core.period_ns, floor.reason, built.parts},
-      graph.notes,
-      std::move(built.dumps)};
+  return {std::move(winner.built.program),
+          std::move(winner.proof),
+          {std::move(winner.built.layers), contest.candidates(), floor.cycles * arch.core.period_ns, floor.reason,
+           winner.parts},
+          graph.notes,
+          std::move(winner.built.dumps)};
 }
 
 }  // namespace pimcycle

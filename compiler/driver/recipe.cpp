@@ -3,7 +3,6 @@
 
 #include <fmt/format.h>
 
-#include "compiler/codegen/assign.h"
 #include "compiler/codegen/emit.h"
 #include "compiler/codegen/lower.h"
 #include "compiler/codegen/pace.h"
@@ -15,9 +14,15 @@ namespace {
 constexpr int kRounds = 4;                     // of planning, each corrected by the code of the last
 constexpr int64_t kRoundsActions = 4'000'000;  // no further round starts after this many actions were drafted
 
-Arch without_overlap(Arch arch) {
-  arch.core.rob_size = 1;
+Arch as_scheduled(Arch arch, const Recipe& recipe) {
+  if (recipe.in_order) arch.core.rob_size = 1;
   return arch;
+}
+
+Arch as_planned(Arch arch, const Recipe& recipe) {
+  arch.cores /= recipe.core_divisor;
+  arch.core.matrix.crossbars /= recipe.crossbar_divisor;
+  return as_scheduled(std::move(arch), recipe);
 }
 
 std::vector<Correction> corrections_from(const Plan& plan, const Work& work) {
@@ -80,13 +85,6 @@ void describe_model(Manifest& manifest, const Graph& graph, const Work& work, co
 
 }  // namespace
 
-// A plan with its code, measured but not yet scheduled.
-struct Builder::Draft {
-  Plan plan;
-  Work work;
-  Assignment assignment;
-};
-
 Builder::Builder(const Graph& graph, const Arch& arch, const CompileOptions& options, const SchedulerWeights& weights,
                  const Progress& progress)
     : graph_(graph),
@@ -94,11 +92,9 @@ Builder::Builder(const Graph& graph, const Arch& arch, const CompileOptions& opt
       options_(options),
       weights_(weights),
       progress_(progress),
-      stages_(form_stages(graph)),
-      costs_(arch),
-      in_order_costs_(without_overlap(arch)) {}
+      stages_(form_stages(graph)) {}
 
-Builder::Draft Builder::draft(const Recipe& recipe, const CostModel& costs, Plan plan) const {
+Draft Builder::draft_plan(const Recipe& recipe, const CostModel& costs, Plan plan) const {
   Work work = lower(graph_, stages_, plan, costs, options_.import.base_isa);
   measure(work, costs);
   double total = 1;
@@ -109,21 +105,19 @@ Builder::Draft Builder::draft(const Recipe& recipe, const CostModel& costs, Plan
   }
   const bool rewrites = plan.parts > 1;
   pace(work, costs,
-       {.interval_cycles = std::max(largest, total / arch_.cores / plan.parts),
+       {.interval_cycles = std::max(largest, total / costs.arch().cores / plan.parts),
         .pipelined = recipe.pipelined && !rewrites,
         .spill = recipe.spill});
-  Assignment assignment = assign(work, plan, stages_, arch_);
+  Assignment assignment = assign(work, plan, stages_, costs.arch());
   return {std::move(plan), std::move(work), std::move(assignment)};
 }
 
-Builder::Draft Builder::best_draft(const Recipe& recipe, const CostModel& costs) {
+Draft Builder::draft(const Recipe& recipe) const {
+  const CostModel costs(as_planned(arch_, recipe));
   const int64_t memory = arch_.core.local_memory.size;
   const TilingRules tiling{options_.tiling == "quick" ? TilingSolver::quick : TilingSolver::search, recipe.steps,
                            static_cast<int64_t>(recipe.memory_share * memory)};
-  const Planner& planner =
-      planners_
-          .try_emplace({recipe.steps, recipe.memory_share, recipe.in_order}, graph_, stages_, costs, tiling, progress_)
-          .first->second;
+  const Planner planner(graph_, stages_, costs, tiling, progress_);
   PlanRules rules{recipe.one_memory_core, recipe.memory_share, std::vector<Correction>(stages_.size())};
   const auto rank = [&](const Draft& draft) {
     return std::pair(std::max(draft.assignment.fullest_bytes, memory), draft.assignment.busiest_cycles);
@@ -135,7 +129,7 @@ Builder::Draft Builder::best_draft(const Recipe& recipe, const CostModel& costs)
     progress_("mapping", static_cast<double>(round) / kRounds);
     Plan plan = planner.plan(rules);
     if (std::exchange(previous, plan.tilings) == plan.tilings) break;
-    Draft next = draft(recipe, costs, std::move(plan));
+    Draft next = draft_plan(recipe, costs, std::move(plan));
     actions += count_actions(next.work);
     rules.corrections = corrections_from(next.plan, next.work);
     if (!best || rank(next) < rank(*best)) best = std::move(next);
@@ -155,9 +149,8 @@ void Builder::refuse_memory(const Draft& draft, int32_t core, int64_t bytes) con
                   arch_.core.local_memory.size, layers_with_ports(graph_)[stages_[largest->stage].layer].name, bytes));
 }
 
-Built Builder::build(const Recipe& recipe) {
-  const CostModel& costs = recipe.in_order ? in_order_costs_ : costs_;
-  Draft draft = best_draft(recipe, costs);
+Built Builder::finish(const Recipe& recipe, Draft& draft) const {
+  const CostModel costs(as_scheduled(arch_, recipe));
   const Work& work = draft.work;
   place(draft.assignment, work, costs);
   const std::vector<int32_t>& cores = draft.assignment.core_of_piece;
@@ -180,8 +173,7 @@ Built Builder::build(const Recipe& recipe) {
         limit, allocation.global_bytes));
   }
 
-  Built built{emit(work, order, allocation, cores, arch_), map_layers(stages_, draft.plan, work, cores),
-              draft.plan.parts, draft.assignment.memory_core_cycles > 0.9 * draft.assignment.busiest_cycles};
+  Built built{emit(work, order, allocation, cores, arch_), map_layers(stages_, draft.plan, work, cores)};
   describe_model(*built.program.manifest, graph_, work, allocation, arch_);
   built.program.manifest->objective = options_.objective;
   for (const CoreProgram& core : built.program.cores) {

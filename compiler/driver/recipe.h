@@ -1,8 +1,7 @@
 // One way to build a program, and the passes that carry it out.
 #pragma once
 
-#include <map>
-
+#include "compiler/codegen/assign.h"
 #include "compiler/codegen/schedule.h"
 #include "compiler/driver/compile.h"
 
@@ -10,35 +9,40 @@ namespace pimcycle::backend {
 
 struct Recipe {
   std::string name;
-  int64_t steps = 16;           // in which a piece does its work
-  double memory_share = 0.8;    // of a core's local memory that the plan may count on
-  bool pipelined = true;        // successive inferences are in different layers at once
-  bool spill = false;           // data may wait in global memory
-  bool one_memory_core = true;  // only one core uses global memory
-  bool in_order = false;        // planned as if the reorder buffer had one entry
+  int64_t steps = 16;            // in which a piece does its work
+  double memory_share = 0.8;     // of a core's local memory that the plan may count on
+  bool pipelined = true;         // successive inferences are in different layers at once
+  bool spill = false;            // data may wait in global memory
+  bool one_memory_core = true;   // only one core uses global memory
+  bool in_order = false;         // planned as if the reorder buffer had one entry
+  int64_t core_divisor = 1;      // planned as if the chip had this many times fewer cores,
+  int64_t crossbar_divisor = 1;  // and each core this many times fewer crossbars
+};
+
+// A plan with its code, measured but not yet scheduled.
+struct Draft {
+  Plan plan;
+  Work work;
+  Assignment assignment;
 };
 
 struct Built {
   Program program;
   std::vector<LayerMapping> layers;
-  int32_t parts = 1;
-  bool memory_core_is_busiest = false;
   std::vector<std::pair<std::string, std::string>> dumps;
 };
 
+// Both steps throw ResourceLimit.
 class Builder {
  public:
   Builder(const Graph& graph, const Arch& arch, const CompileOptions& options, const SchedulerWeights& weights,
           const Progress& progress);
 
-  // Throws ResourceLimit.
-  Built build(const Recipe& recipe);
+  Draft draft(const Recipe& recipe) const;
+  Built finish(const Recipe& recipe, Draft& draft) const;
 
  private:
-  struct Draft;
-
-  Draft best_draft(const Recipe& recipe, const CostModel& costs);
-  Draft draft(const Recipe& recipe, const CostModel& costs, Plan plan) const;
+  Draft draft_plan(const Recipe& recipe, const CostModel& costs, Plan plan) const;
   [[noreturn]] void refuse_memory(const Draft& draft, int32_t core, int64_t bytes) const;
 
   const Graph& graph_;
@@ -47,9 +51,6 @@ class Builder {
   SchedulerWeights weights_;
   const Progress& progress_;
   std::vector<Stage> stages_;
-  CostModel costs_;
-  CostModel in_order_costs_;
-  std::map<std::tuple<int64_t, double, bool>, Planner> planners_;  // their searches serve several recipes
 };
 
 }  // namespace pimcycle::backend

@@ -1,0 +1,49 @@
+// Builds candidate programs, proves each, and keeps the best.
+#pragma once
+
+#include <optional>
+
+#include "compiler/driver/recipe.h"
+
+namespace pimcycle::backend {
+
+inline constexpr double kSelectionMargin = 0.02;
+
+// The holder stays unless the challenger beats it by the margin on both bounds. A candidate without a proof never
+// displaces one with a proof, and always yields to one.
+bool displaces(const Bounds& challenger, const Bounds& holder);
+
+class Contest {
+ public:
+  struct Winner {
+    size_t index = 0;
+    Recipe recipe;
+    Assignment assignment;
+    int32_t parts = 1;
+    Built built;
+    Proof proof;
+  };
+
+  Contest(const Builder& builder, const Arch& arch, bool by_latency, const Progress& progress)
+      : builder_(builder), arch_(arch), by_latency_(by_latency), progress_(progress) {}
+
+  // Returns whether the recipe came near enough to the winner for another like it to be worth a try. A recipe that
+  // hits a limit of the chip only loses; any other failure is a Bug.
+  bool enter(const Recipe& recipe);
+
+  std::optional<Winner>& winner() { return winner_; }
+  const std::vector<Candidate>& candidates() const { return candidates_; }
+
+ private:
+  bool compete(const Recipe& recipe, Candidate& candidate);
+  Proof prove_own(const Program& program) const;
+
+  const Builder& builder_;
+  const Arch& arch_;
+  bool by_latency_;
+  const Progress& progress_;
+  std::vector<Candidate> candidates_;
+  std::optional<Winner> winner_;
+};
+
+}  // namespace pimcycle::backend
