@@ -68,7 +68,7 @@ class Reader : public google::protobuf::io::CopyingInputStream {
     onnx::ModelProto proto;
     if (!parse(proto) || !proto.has_graph()) refuse("this is not an ONNX model, or it is cut short; export it again");
     model_.name = source_.path.stem();
-    model_.opset = default_opset(proto.opset_import(), proto.functions().empty() ? 0 : kFirstOpset);
+    model_.opset = default_opset(proto.opset_import(), proto.opset_import().empty() ? 1 : kFirstOpset);
     if (model_.opset < kFirstOpset) {
       refuse("it has opset {}, and the first that is supported is {}; convert it with onnx.version_converter",
              model_.opset, kFirstOpset);

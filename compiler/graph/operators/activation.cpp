@@ -29,6 +29,11 @@ Value clip_node(const Call& call) {
 // clip(alpha x + beta, 0, 1)
 Value hard_sigmoid(const Value& x, double alpha, double beta) { return relu(1.0 - relu(x * -alpha + (1 - beta))); }
 
+Value swish(const Call& call) {
+  const float alpha = call.real("alpha", 1);
+  return map(vsigm, alpha == 1 ? call[0] : call[0] * alpha) * call[0];
+}
+
 Value gelu(const Call& call) {
   const Value& x = call[0];
   if (call.choice("approximate", {"none", "tanh"}) == "none") {
@@ -92,7 +97,9 @@ Operators activation_operators() {
       {"HardSigmoid",
        [](const Call& call) { return hard_sigmoid(call[0], call.real("alpha", 0.2F), call.real("beta", 0.5F)); }},
       {"HardSwish", [](const Call& call) { return hard_sigmoid(call[0], 1.0 / 6, 0.5) * call[0]; }},
-      {"Swish", [](const Call& call) { return map(vsigm, call[0] * call.real("alpha", 1)) * call[0]; }},
+      {"Swish", swish},
+      {"SwiGLU", [](const Call& call) { return swish(call) * call[1]; }},
+      {"GeGLU", [](const Call& call) { return gelu(call) * call[1]; }},
       {"Gelu", gelu},
       {"Elu", [](const Call& call) { return elu(call[0], call.real("alpha", 1)); }},
       {"Selu",

@@ -19,6 +19,8 @@ Value chain(const Call& call) {
   return std::accumulate(operands.begin() + 1, operands.end(), operands[0], kFunction);
 }
 
+Value add(const Value& a, const Value& b) { return a + b; }
+Value multiply(const Value& a, const Value& b) { return a * b; }
 Value at_most(const Value& a, const Value& b) { return maximum(less(a, b), equal(a, b)); }
 
 Value modulo(const Call& call) {
@@ -33,25 +35,30 @@ Value modulo(const Call& call) {
 }  // namespace
 
 Operators arithmetic_operators() {
-  return {{"Add", binary < operator+> }, {"Sub", binary<(operator-)>},
-           {"Mul", binary < operator*> },
-            {"Div", binary < operator/> }, {"Pow", binary<power>}, {"Mod", modulo},
-             {"Sum", chain < operator+> }, {"Max", chain<maximum>}, {"Min", chain<minimum>},
-              {"Mean",
-               [](const Call& call) { return chain < operator+>(call) / static_cast<double>(call.inputs().size()); }},
-              {"Equal", binary<equal>}, {"Less", binary<less>}, {"LessOrEqual", binary<at_most>},
-              {"Greater", [](const Call& call) { return less(call[1], call[0]); }},
-              {"GreaterOrEqual", [](const Call& call) { return at_most(call[1], call[0]); }},
-              {"Not", [](const Call& call) { return logical_not(call[0]); }},
-              {
-                  "And",
-                  binary < operator*> },
-                  {"Or", binary<maximum>},
-                  {"Xor", [](const Call& call) { return absolute(call[0] - call[1]); }},
-                  {"Where", [](const Call& call) { return where(call[0], call[1], call[2]); }},
-                  {"Cast", [](const Call& call) { return cast(call[0], type_info(call.integer("to")).type); }},
-                  {"CastLike", [](const Call& call) { return cast(call[0], call[1].type); }},
-             };
+  return {
+      {"Add", binary<add>},
+      {"Sub", [](const Call& call) { return call[0] - call[1]; }},
+      {"Mul", binary<multiply>},
+      {"Div", [](const Call& call) { return call[0] / call[1]; }},
+      {"Pow", binary<power>},
+      {"Mod", modulo},
+      {"Sum", chain<add>},
+      {"Max", chain<maximum>},
+      {"Min", chain<minimum>},
+      {"Mean", [](const Call& call) { return chain<add>(call) / static_cast<double>(call.inputs().size()); }},
+      {"Equal", binary<equal>},
+      {"Less", binary<less>},
+      {"LessOrEqual", binary<at_most>},
+      {"Greater", [](const Call& call) { return less(call[1], call[0]); }},
+      {"GreaterOrEqual", [](const Call& call) { return at_most(call[1], call[0]); }},
+      {"Not", [](const Call& call) { return logical_not(call[0]); }},
+      {"And", binary<multiply>},
+      {"Or", binary<maximum>},
+      {"Xor", [](const Call& call) { return absolute(call[0] - call[1]); }},
+      {"Where", [](const Call& call) { return where(call[0], call[1], call[2]); }},
+      {"Cast", [](const Call& call) { return cast(call[0], type_info(call.integer("to")).type); }},
+      {"CastLike", [](const Call& call) { return cast(call[0], call[1].type); }},
+  };
 }
 
 }  // namespace pimcycle::lowering

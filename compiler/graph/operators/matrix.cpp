@@ -9,10 +9,9 @@ namespace {
 Value scaled(const Value& value, float factor) { return factor == 1 ? value : value * factor; }
 
 Value gemm(const Call& call) {
-  const auto operand = [&](int64_t input, std::string_view flag) {
-    return transpose(call[input], call.flag(flag) ? Axes{1, 0} : Axes{0, 1});
-  };
-  const Value product = scaled(matmul(operand(0, "transA"), operand(1, "transB")), call.real("alpha", 1));
+  const Value left = call.flag("transA") && call[0].rank() > 1 ? swap_last_axes(call[0]) : call[0];
+  const Value right = transpose(call[1], call.flag("transB") ? Axes{1, 0} : Axes{0, 1});
+  const Value product = scaled(matmul(left, right), call.real("alpha", 1));
   const float beta = call.real("beta", 1);
   return call.has(2) && beta != 0 ? product + broadcast(scaled(call[2], beta), product.shape) : product;
 }
