@@ -35,11 +35,6 @@ struct PlanRules {
   std::vector<Correction> corrections;  // for each stage
 };
 
-// The network needs more of the chip than there is, in this plan. Another plan may still fit.
-struct ResourceLimit : std::runtime_error {
-  using std::runtime_error::runtime_error;
-};
-
 class Planner {
  public:
   Planner(const Graph& graph, const std::vector<Stage>& stages, const CostModel& costs, const TilingRules& rules,

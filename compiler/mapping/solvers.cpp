@@ -6,8 +6,6 @@
 #include <optional>
 #include <set>
 
-#include "compiler/target/errors.h"
-
 namespace pimcycle::backend {
 namespace {
 
@@ -242,7 +240,7 @@ std::vector<TilingOption> solve_tilings(const Graph& graph, const Stage& stage, 
   const Window* window = window_of(graph, stage);
   std::vector<Layout> layouts = layouts_of(graph, stage, estimator, arch, rules.solver);
   if (layouts.empty()) {
-    throw InputError(fmt::format(
+    throw ResourceLimit(fmt::format(
         "one channel of the kernel of '{}' does not fit the {} crossbars of a core; raise core.matrix.crossbars or "
         "the size of a crossbar",
         graph.layers[stage.layer].name, arch.core.matrix.crossbars));

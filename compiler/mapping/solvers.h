@@ -1,11 +1,17 @@
 // The two ways to find the tilings of a stage that fit one core.
 #pragma once
 
+#include <stdexcept>
 #include <vector>
 
 #include "compiler/mapping/estimate.h"
 
 namespace pimcycle::backend {
+
+// The network needs more of the chip than there is, in this plan. Another plan may still fit.
+struct ResourceLimit : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
 
 enum class TilingSolver {
   quick,   // one crossbar layout, from the capacity inequalities; it does not depend on the height or width
@@ -19,7 +25,7 @@ struct TilingRules {
 };
 
 // The tilings that no other with as many pieces beats in time, crossbars and memory at once. If none fits the memory
-// of the rules, the one that takes least. Throws InputError if not even the smallest piece fits a core's crossbars.
+// of the rules, the one that takes least. Throws ResourceLimit if not even the smallest piece fits a core's crossbars.
 std::vector<TilingOption> solve_tilings(const Graph& graph, const Stage& stage, const CostModel& costs,
                                         const TilingRules& rules);
 
