@@ -8,14 +8,21 @@
 namespace pimcycle::backend {
 namespace {
 
-// The peaks of pieces that share a core seldom coincide, and the allocator has the last word. So the memory that they
-// may add up to is raised until they fit.
-std::optional<Packing> balance_within_memory(std::span<const Demand> items, const Arch& arch) {
-  for (double share : {0.7, 0.9, 1.2, 2.0, 1e6}) {
-    const Demand capacity{0, arch.core.matrix.crossbars, static_cast<int64_t>(share * arch.core.local_memory.size) + 1};
-    if (auto packing = balance(items, capacity, arch.cores)) return packing;
+// The better of a fresh packing and the plan's own, which always fits the crossbars. The peaks of pieces that share a
+// core seldom coincide, and the allocator has the last word, so the memory that they may add up to rises until they
+// fit.
+Packing share_cores(std::span<const Demand> items, Packing planned, const Arch& arch) {
+  Demand capacity{0, arch.core.matrix.crossbars};
+  for (double share : {0.8, 1.0, 1.2, 2.0, 1e6}) {
+    capacity.memory_bytes = static_cast<int64_t>(share * arch.core.local_memory.size) + 1;
+    std::optional<Packing> fresh = balance(items, capacity, arch.cores);
+    if (!fresh) continue;
+    const bool is_faster = level(items, capacity, planned) < level(items, capacity, *fresh);
+    std::vector<int64_t> memory(planned.bins);
+    for (size_t item = 0; item < items.size(); ++item) memory[planned.bin_of[item]] += items[item].memory_bytes;
+    return is_faster && std::ranges::max(memory) <= capacity.memory_bytes ? planned : *fresh;
   }
-  return std::nullopt;
+  return planned;
 }
 
 }  // namespace
@@ -27,15 +34,18 @@ Assignment assign(const Work& work, const Plan& plan, const std::vector<Stage>& 
   for (const std::vector<size_t>& pieces : parts) {
     std::vector<Demand> items(1);  // the first stands for all that must share the core that uses global memory
     std::vector<size_t> item_of;
+    Packing planned{{0}, 1};
     for (size_t piece : pieces) {
       const bool pinned = plan.one_memory_core && stages[work.pieces[piece].stage].uses_global_memory;
       item_of.push_back(pinned ? 0 : items.size());
       (pinned ? items[0] : items.emplace_back()) += work.pieces[piece].demand;
+      (pinned ? planned.bin_of[0] : planned.bin_of.emplace_back()) = plan.pieces[piece].core;
+      planned.bins = std::max(planned.bins, plan.pieces[piece].core + 1);
     }
-    const std::optional<Packing> packing = balance_within_memory(items, arch);
+    const Packing packing = share_cores(items, std::move(planned), arch);
     std::vector<Demand> loads(arch.cores);
     for (size_t i = 0; i < pieces.size(); ++i) {
-      const int32_t core = packing ? packing->bin_of[item_of[i]] : plan.pieces[pieces[i]].core;
+      const int32_t core = packing.bin_of[item_of[i]];
       result.core_of_piece[pieces[i]] = core;
       result.cores = std::max(result.cores, core + 1);
       loads[core] += work.pieces[pieces[i]].demand;

@@ -81,7 +81,7 @@ class Pacer {
   double margin(const Feed& feed) const {
     const double exchanges = intervals(exchanges_[feed.producer].sender + exchanges_[feed.consumer].receiver);
     const Job& producer = work_.jobs[feed.producer];
-    const double slack = rules_.pipelined ? 0.02 + 0.3 * std::min(producer.finish - producer.start, 0.2) : 0;
+    const double slack = rules_.pipelined ? rules_.slack + 0.3 * std::min(producer.finish - producer.start, 0.2) : 0;
     return std::min(exchanges, 1.0) + slack + 16 * kInstant;
   }
 

@@ -12,6 +12,7 @@ struct PaceRules {
   double interval_cycles = 1;
   bool pipelined = true;
   bool spill = false;  // data that waits long does so in global memory; only when not pipelined
+  double slack = 0;    // in intervals, between a result and its use; only when pipelined
 };
 
 // Fills in the cycles of jobs and feeds, and the time and crossbars of each piece's demand.

@@ -54,6 +54,13 @@ void try_variations(Contest& contest, const Arch& arch, bool by_latency) {
     recipe.one_memory_core = false;
     contest.enter(recipe);
   }
+  const Contest::Winner& winner = *contest.winner();
+  if (winner.recipe.pipelined && winner.parts == 1 && arch.core.rob_size == 1 &&
+      winner.proof.interval.upper_ns > 1.06 * winner.assignment.busiest_cycles * arch.core.period_ns) {
+    Recipe recipe = varied(winner.recipe, "more slack");
+    recipe.slack = 0.12;
+    contest.enter(recipe);
+  }
   if (!by_latency && contest.winner()->parts == 1) try_smaller_chips(contest, arch);
   if (arch.core.rob_size > 1) {
     Recipe recipe = varied(contest.winner()->recipe, "no overlap");

@@ -107,7 +107,8 @@ Draft Builder::draft_plan(const Recipe& recipe, const CostModel& costs, Plan pla
   pace(work, costs,
        {.interval_cycles = std::max(largest, total / costs.arch().cores / plan.parts),
         .pipelined = recipe.pipelined && !rewrites,
-        .spill = recipe.spill});
+        .spill = recipe.spill,
+        .slack = recipe.slack});
   Assignment assignment = assign(work, plan, stages_, costs.arch());
   return {std::move(plan), std::move(work), std::move(assignment)};
 }
@@ -117,8 +118,8 @@ Draft Builder::draft(const Recipe& recipe) const {
   const int64_t memory = arch_.core.local_memory.size;
   const TilingRules tiling{options_.tiling == "quick" ? TilingSolver::quick : TilingSolver::search, recipe.steps,
                            static_cast<int64_t>(recipe.memory_share * memory)};
-  const Planner planner(graph_, stages_, costs, tiling, progress_);
-  PlanRules rules{recipe.one_memory_core, recipe.memory_share, std::vector<Correction>(stages_.size())};
+  const PlanSpace space(graph_, stages_, costs, tiling, progress_);
+  PlanRules rules{recipe.one_memory_core, recipe.memory_share, recipe.spill, std::vector<Correction>(stages_.size())};
   const auto rank = [&](const Draft& draft) {
     return std::pair(std::max(draft.assignment.fullest_bytes, memory), draft.assignment.busiest_cycles);
   };
@@ -127,7 +128,7 @@ Draft Builder::draft(const Recipe& recipe) const {
   int64_t actions = 0;
   for (int round = 0; round < kRounds && (actions < kRoundsActions || rank(*best).first > memory); ++round) {
     progress_("mapping", static_cast<double>(round) / kRounds);
-    Plan plan = planner.plan(rules);
+    Plan plan = make_plan(space, rules);
     if (std::exchange(previous, plan.tilings) == plan.tilings) break;
     Draft next = draft_plan(recipe, costs, std::move(plan));
     actions += count_actions(next.work);

@@ -14,6 +14,7 @@ struct Recipe {
   bool pipelined = true;         // successive inferences are in different layers at once
   bool spill = false;            // data may wait in global memory
   bool one_memory_core = true;   // only one core uses global memory
+  double slack = 0.02;           // in intervals, between a result and its use
   bool in_order = false;         // planned as if the reorder buffer had one entry
   int64_t core_divisor = 1;      // planned as if the chip had this many times fewer cores,
   int64_t crossbar_divisor = 1;  // and each core this many times fewer crossbars

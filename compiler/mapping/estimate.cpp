@@ -245,7 +245,12 @@ TilingOption Estimator::estimate(const Tiling& tiling, const PatternCost& patter
                                                 : shape.tile;
   TilingOption option{tiling, tiling.pieces(extent)};
   if (stage_.role != Role::store) {
-    option.demand.memory_bytes = (kBuffered - 1) * shape.tile * bytes_of(graph_.tensors[stage_.tensor].bits);
+    const int64_t width = bytes_of(graph_.tensors[stage_.tensor].bits);
+    const int64_t run = std::min(shape.run, shape.row);
+    const ExchangeCost exchange = exchange_cost(costs_, run * width);
+    option.send_cycles =
+        shape.rows * (static_cast<double>(shape.row) / run) * (exchange.sender + exchange.receiver) / 2;
+    option.demand.memory_bytes = (kBuffered - 1) * shape.tile * width;
   }
   if (const auto* conv = head_as<Conv>(graph_, stage_)) add_conv(*conv, pattern, shape, option);
   if (const auto* pool = head_as<Pool>(graph_, stage_)) add_pool(*pool, shape, option);

@@ -30,6 +30,11 @@ struct TilingOption {
   int64_t pieces = 0;
   Demand demand;
   std::array<double, 2> fetches{1, 1};  // how many times over all pieces together read each input of the head
+  double send_cycles = 0;               // to send its results once
+
+  Demand with_sending(double times) const {
+    return {demand.cycles + times * send_cycles, demand.crossbars, demand.memory_bytes};
+  }
 };
 
 // The time that both ends spend on one message between cores at a usual distance.

@@ -6,6 +6,8 @@
 namespace pimcycle::backend {
 namespace {
 
+constexpr int64_t kLevellingEffort = 5'000'000;  // exchanges considered
+
 bool fits(const Demand& used, const Demand& item, const Demand& capacity) {
   return used.cycles + item.cycles <= capacity.cycles && used.crossbars + item.crossbars <= capacity.crossbars &&
          used.memory_bytes + item.memory_bytes <= capacity.memory_bytes;
@@ -64,6 +66,45 @@ std::optional<Packing> balance(std::span<const Demand> items, Demand capacity, i
     Packing packing = pack(items, capacity);
     if (packing.bins <= bins) return packing;
     if (capacity.cycles > total) return loosest;
+  }
+}
+
+double level(std::span<const Demand> items, const Demand& capacity, Packing& packing) {
+  std::vector<Demand> used(packing.bins);
+  for (size_t item = 0; item < items.size(); ++item) used[packing.bin_of[item]] += items[item];
+  const auto exchanged = [](Demand bin, const Demand& out, const Demand& in) {
+    return bin += {in.cycles - out.cycles, in.crossbars - out.crossbars, in.memory_bytes - out.memory_bytes};
+  };
+  const auto allowed = [&](const Demand& before, const Demand& after) {
+    return after.crossbars <= capacity.crossbars &&
+           after.memory_bytes <= std::max(capacity.memory_bytes, before.memory_bytes);
+  };
+  for (int64_t effort = 0;;) {
+    const auto from = static_cast<int32_t>(std::ranges::max_element(used, {}, &Demand::cycles) - used.begin());
+    double lowest = used[from].cycles * 0.999;
+    std::optional<std::tuple<size_t, size_t, int32_t>> best;  // an item, another or none, and the other bin
+    for (size_t item = 0; item < items.size() && effort < kLevellingEffort; ++item) {
+      if (packing.bin_of[item] != from) continue;
+      // Past the items, each bin offers nothing in return.
+      for (size_t other = 0; other < items.size() + used.size(); ++other, ++effort) {
+        const auto to = other < items.size() ? packing.bin_of[other] : static_cast<int32_t>(other - items.size());
+        const Demand back = other < items.size() ? items[other] : Demand{};
+        const Demand here = exchanged(used[from], items[item], back);
+        const Demand there = exchanged(used[to], back, items[item]);
+        if (to == from || std::max(here.cycles, there.cycles) >= lowest || !allowed(used[from], here) ||
+            !allowed(used[to], there))
+          continue;
+        lowest = std::max(here.cycles, there.cycles);
+        best = {item, other, to};
+      }
+    }
+    if (!best) return used[from].cycles;
+    const auto [item, other, to] = *best;
+    const Demand back = other < items.size() ? items[other] : Demand{};
+    used[from] = exchanged(used[from], items[item], back);
+    used[to] = exchanged(used[to], back, items[item]);
+    packing.bin_of[item] = to;
+    if (other < items.size()) packing.bin_of[other] = from;
   }
 }
 

@@ -24,4 +24,8 @@ Packing pack(std::span<const Demand> items, const Demand& capacity);
 // `capacity` is ignored. Empty when the crossbars or the memory do not fit.
 std::optional<Packing> balance(std::span<const Demand> items, Demand capacity, int64_t bins);
 
+// Moves and swaps items out of the busiest bin for as long as that helps and the crossbars and memory allow. Returns
+// the time of the busiest bin.
+double level(std::span<const Demand> items, const Demand& capacity, Packing& packing);
+
 }  // namespace pimcycle::backend

@@ -19,7 +19,7 @@ struct Plan {
   std::vector<Tiling> tilings;       // for each stage
   std::vector<Demand> expected;      // of each stage's largest piece, before corrections
   std::vector<PlannedPiece> pieces;  // stage by stage, in the order of piece_shape
-  int32_t parts = 1;
+  int32_t parts = 0;
   bool one_memory_core = false;  // the pieces that use global memory share a core, so that nothing contends for it
 };
 
@@ -32,25 +32,22 @@ struct Correction {
 struct PlanRules {
   bool one_memory_core = true;
   double memory_share = 1;              // of a core's local memory that the estimates may fill
+  bool eager_parts = false;             // cut the network into parts for want of memory, not only of crossbars
   std::vector<Correction> corrections;  // for each stage
 };
 
-class Planner {
- public:
-  Planner(const Graph& graph, const std::vector<Stage>& stages, const CostModel& costs, const TilingRules& rules,
-          const Progress& progress);
+// The tilings that plans choose from.
+struct PlanSpace {
+  PlanSpace(const Graph& graph, const std::vector<Stage>& stages, const CostModel& costs, const TilingRules& rules,
+            const Progress& progress);
 
-  // Throws ResourceLimit.
-  Plan plan(const PlanRules& rules) const;
-
- private:
-  class Search;
-
-  const Graph& graph_;
-  const std::vector<Stage>& stages_;
-  const CostModel& costs_;
-  std::vector<std::vector<TilingOption>> options_;  // for each stage
-  std::vector<std::vector<double>> send_cycles_;    // for each option: what a piece spends to send its results once
+  const Graph& graph;
+  const std::vector<Stage>& stages;
+  const CostModel& costs;
+  std::vector<std::vector<TilingOption>> options;  // for each stage
 };
+
+// Throws ResourceLimit.
+Plan make_plan(const PlanSpace& space, const PlanRules& rules);
 
 }  // namespace pimcycle::backend

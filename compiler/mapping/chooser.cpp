@@ -1,0 +1,205 @@
+#include "compiler/mapping/chooser.h"
+
+#include <cmath>
+#include <limits>
+
+namespace pimcycle::backend {
+namespace {
+
+constexpr double kAnyTime = 1e18;
+constexpr double kIntervalStep = 1.01;
+constexpr double kPiecePrice = 0.01;           // every further piece brings messages and waiting
+constexpr int64_t kRefinementItems = 400'000;  // that are packed, in all, while a choice is refined
+constexpr int kPatience = 250;                 // trials at one interval
+
+// The last strip and the last ways have less to do than the first piece.
+double relative_work(const Extent& extent, const Tiling& tiling, int64_t piece) {
+  const PieceShape shape = piece_shape(extent, tiling, piece);
+  const int64_t tiles = tiling.tiles(extent);
+  return (shape.columns.size() + 1.0) / (tiling.columns + 1) * ceil_div(tiles - shape.way, tiling.ways) /
+         ceil_div(tiles, tiling.ways);
+}
+
+}  // namespace
+
+// What a piece costs when stages compete for cores. No single price packs best everywhere, so several are tried.
+struct Chooser::Price {
+  double time;       // for its share of the interval
+  double crossbars;  // for its share of a core's crossbars
+  double largest;    // for its largest share of anything
+  double remainder;  // for what is left of a core that is filled with its like
+};
+
+const Chooser::Price Chooser::kPrices[] = {{0.1, 0, 1, 1}, {0.2, 0, 1, 0.3}, {1, 0.1, 0.3, 0.1}, {0.3, 0.6, 0.5, 0.3}};
+
+Chooser::Chooser(const PlanSpace& space, const PlanRules& rules, Range stages)
+    : space_(space), rules_(rules), stages_(stages), arch_(space.costs.arch()) {}
+
+bool Chooser::is_pinned(int64_t stage) const {
+  return rules_.one_memory_core && space_.stages[stage].uses_global_memory;
+}
+
+double Chooser::least_interval() const {
+  double total = 0;
+  double least = 1;
+  for (int64_t stage = stages_.begin; stage < stages_.end; ++stage) {
+    double work = kAnyTime;
+    double piece = kAnyTime;
+    for (const TilingOption& option : space_.options[stage]) {
+      const double cycles = option.demand.cycles * rules_.corrections[stage].time_factor;
+      work = std::min(work, cycles * option.pieces);
+      piece = std::min(piece, cycles);
+    }
+    total += work;
+    least = std::max(least, is_pinned(stage) ? work : piece);
+  }
+  return std::max(least, total / arch_.cores);
+}
+
+Demand Chooser::capacity(double interval) const {
+  return {interval, arch_.core.matrix.crossbars,
+          std::max<int64_t>(1, static_cast<int64_t>(arch_.core.local_memory.size * rules_.memory_share))};
+}
+
+Demand Chooser::corrected(int64_t stage, const TilingOption& option, const Demand& expected) const {
+  const Correction& correction = rules_.corrections[stage];
+  return {expected.cycles * correction.time_factor, expected.crossbars,
+          expected.memory_bytes + correction.waiting_bytes / option.pieces};
+}
+
+// Of a stage whose results are fetched `fanout` times over.
+const TilingOption* Chooser::cheapest(int64_t stage, double fanout, double interval, const Price& price,
+                                      std::minstd_rand* noise) const {
+  const Demand core = capacity(interval);
+  double fetch = 0;  // the intervals that its sources spend each time the head's input is fetched
+  if (const std::vector<StageInput>& inputs = space_.stages[stage].inputs; !inputs.empty()) {
+    const Tensor& input = space_.graph.tensors[inputs[0].tensor];
+    fetch = 1.5 * space_.costs.local_read(input.extent.size() * bytes_of(input.bits)) / interval;
+  }
+  const TilingOption* best = nullptr;
+  double lowest = std::numeric_limits<double>::infinity();
+  for (const TilingOption& option : space_.options[stage]) {
+    const Demand demand = corrected(stage, option, option.with_sending(fanout));
+    if (demand.cycles * (is_pinned(stage) ? option.pieces : 1) > interval) continue;
+    const double largest = largest_share(demand, core);
+    const double remainder = largest < 0.2 || largest > 1 ? 0 : 1 / std::floor(1 / largest) - largest;
+    const double each = price.time * demand.cycles / interval + price.crossbars * demand.crossbars / core.crossbars +
+                        price.largest * largest + price.remainder * remainder + kPiecePrice;
+    double cost = each * option.pieces + (price.time + price.largest) * option.fetches[0] * fetch;
+    if (noise) cost *= 1 + 0.3 * (*noise)() / std::minstd_rand::max();
+    if (largest > 1) cost += 1e6 * largest;  // above the memory of a core: the last resort
+    if (cost < lowest) std::tie(best, lowest) = std::pair(&option, cost);
+  }
+  return best;
+}
+
+void Chooser::add_fetches(int64_t stage, const TilingOption& option, std::vector<double>& fanouts) const {
+  const std::vector<StageInput>& inputs = space_.stages[stage].inputs;
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    const double elements =
+        space_.graph.tensors[inputs[i].tensor].extent.size() * (inputs[i].is_elementwise ? 1 : option.fetches[i]);
+    for (const Share& share : inputs[i].shares) {
+      fanouts[share.stage] += elements * share.fraction / space_.stages[share.stage].extent.size();
+    }
+  }
+}
+
+// Stages choose from last to first, since what a stage must send depends on how its readers are cut.
+bool Chooser::complete(Choice& choice, const Price& price, std::minstd_rand* noise) const {
+  choice.options.resize(stages_.size());
+  choice.expected.resize(stages_.size());
+  choice.work = 0;
+  std::vector<double> fanouts(stages_.end);
+  double pinned = 0;
+  for (int64_t stage = stages_.end - 1; stage >= stages_.begin; --stage) {
+    const double fanout = fanouts[stage] > 0 ? fanouts[stage] : 1;
+    const TilingOption*& option = choice.options[stage - stages_.begin];
+    const auto cycles = [&] { return corrected(stage, *option, option->with_sending(fanout)).cycles; };
+    if (!option || cycles() > choice.interval) option = cheapest(stage, fanout, choice.interval, price, noise);
+    if (!option) return false;
+    choice.expected[stage - stages_.begin] = option->with_sending(fanout);
+    choice.work += cycles() * option->pieces / choice.interval;
+    pinned += is_pinned(stage) ? cycles() * option->pieces : 0;
+    add_fetches(stage, *option, fanouts);
+  }
+  return pinned <= choice.interval;
+}
+
+void Chooser::pack_pieces(Choice& choice) const {
+  std::vector<Demand> items(1);  // the first stands for all pinned pieces
+  std::vector<size_t> item_of;
+  for (int64_t stage = stages_.begin; stage < stages_.end; ++stage) {
+    const TilingOption& option = *choice.options[stage - stages_.begin];
+    const Demand largest = corrected(stage, option, choice.expected[stage - stages_.begin]);
+    for (int64_t piece = 0; piece < option.pieces; ++piece) {
+      Demand demand = largest;
+      // Where time does not count, equal pieces keep the order in which they pass on partial sums.
+      if (choice.interval < kAnyTime) demand.cycles *= relative_work(space_.stages[stage].extent, option.tiling, piece);
+      item_of.push_back(is_pinned(stage) ? 0 : items.size());
+      (is_pinned(stage) ? items[0] : items.emplace_back()) += demand;
+    }
+  }
+  const Demand core = capacity(choice.interval);
+  const Packing packing = pack(items, core);
+  choice.packing = {{}, packing.bins};
+  for (size_t item : item_of) choice.packing.bin_of.push_back(packing.bin_of[item]);
+  choice.left_over = 0;
+  for (size_t item = 0; item < items.size(); ++item) {
+    if (packing.bin_of[item] >= arch_.cores) choice.left_over += largest_share(items[item], core);
+  }
+}
+
+Choice Chooser::smallest() const {
+  std::optional<Choice> best;
+  for (const Price& price : {Price{0, 0.1, 1, 1}, Price{0, 1, 0.2, 0}}) {
+    Choice choice{kAnyTime};
+    complete(choice, price);
+    pack_pieces(choice);
+    if (!best || choice.packing.bins < best->packing.bins) best = std::move(choice);
+  }
+  return *best;
+}
+
+Choice Chooser::scan(Choice fitting) const {
+  const double first = 0.9 * least_interval();
+  const double last = 2 * fitting.work * fitting.interval;
+  for (int step = 0; first * std::pow(kIntervalStep, step) < last; ++step) {
+    for (const Price& price : kPrices) {
+      Choice choice{first * std::pow(kIntervalStep, step)};
+      if (!complete(choice, price) || choice.work > 1.1 * arch_.cores) continue;
+      pack_pieces(choice);
+      if (choice.packing.bins <= arch_.cores) return choice;
+    }
+  }
+  fitting.interval = last;
+  return fitting;
+}
+
+// Shortens the interval a step at a time, and lets one stage after another choose again until everything fits.
+Choice Chooser::refine(Choice best) const {
+  std::minstd_rand random(1);
+  const auto misfit = [](const Choice& choice) { return choice.left_over + 0.2 * choice.work; };
+  std::optional<Choice> current;
+  int trials = 0;
+  for (int64_t items = 0; items < kRefinementItems && trials < kPatience; ++trials) {
+    Choice next{best.interval / kIntervalStep, current ? current->options : best.options};
+    if (trials > 0) next.options[random() % next.options.size()] = nullptr;
+    items += stages_.size();
+    if (!complete(next, kPrices[random() % std::size(kPrices)], &random)) continue;
+    if (current && next.options == current->options) continue;
+    pack_pieces(next);
+    items += std::ssize(next.packing.bin_of);
+    if (next.packing.bins <= arch_.cores) {
+      best = std::move(next);
+      current.reset();
+      trials = -1;
+    } else if (!current || misfit(next) <= misfit(*current)) {
+      current = std::move(next);
+    }
+  }
+  return best;
+}
+
+Choice Chooser::fastest(Choice fitting) const { return refine(scan(std::move(fitting))); }
+
+}  // namespace pimcycle::backend
