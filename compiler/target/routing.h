@@ -48,6 +48,13 @@ class Network {
   int32_t links() const { return memory_links() + 2; }
   std::string link_name(int32_t link) const;
 
+  // A core's column and row on the floor plan, with one cell between chips.
+  std::pair<int32_t, int32_t> position(int core) const {
+    const Place& at = place(core);
+    return {at.chip % chips_.columns * (routers_.columns + 1) + at.column,
+            at.chip / chips_.columns * (routers_.rows + 1) + at.row};
+  }
+
  private:
   struct Grid {
     int32_t columns = 1;

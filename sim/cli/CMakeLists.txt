@@ -6,3 +6,4 @@ set_source_files_properties(arguments.cpp PROPERTIES COMPILE_OPTIONS -O1)  # it 
 
 add_executable(pimcycle main.cpp)
 target_link_libraries(pimcycle PRIVATE pimcycle::cli)
+install(TARGETS pimcycle COMPONENT command)

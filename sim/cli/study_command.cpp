@@ -130,12 +130,7 @@ void write_files(const Arguments& args, Study& study, const Progress& progress) 
   }
   if (!args.certificate.empty())
     write_file(args.certificate, certificate_text(*study.proof, *study.program, study.arch));
-  if (study.simulation && study.simulation->trace) {
-    write_file(args.trace, perfetto_json(*study.simulation->trace, *study.program));
-    if (study.simulation->trace->truncated) {
-      study.notes.emplace_back("the trace is cut short; narrow it with --trace-from, --trace-to or --trace-cores");
-    }
-  }
+  if (!args.trace.empty()) write_trace(study, args.trace);
 }
 
 }  // namespace
@@ -152,8 +147,8 @@ Answer study_command(const Arguments& args, const Progress& progress) {
 
   if (args.command == "run" || args.command == "prove") add_proof(study, progress);
   if (args.command == "run" || args.command == "simulate") {
-    add_simulation(study, options, progress);
     add_values(study, data, progress);
+    add_simulation(study, options, progress);
   }
   write_files(args, study, progress);
   for (const auto& [index, file] : outputs) write_file(file, to_npy(study.execution->outputs.at(index).array));

@@ -5,6 +5,7 @@
 
 #include "compiler/target/arch_file.h"
 #include "compiler/target/figures.h"
+#include "compiler/target/routing.h"
 
 namespace pimcycle {
 namespace {
@@ -265,6 +266,12 @@ Value result_of(const Study& study) {
   if (study.simulation) add_simulation(*study.simulation, result);
   if (study.program->manifest) result["layers"] = layers_of(study);
   result["cores"] = cores_of(study);
+  const Network network(study.arch);
+  Value& plan = result["floor_plan"];
+  for (int core = 0; core < study.arch.cores; ++core) {
+    plan["x"].append(network.position(core).first);
+    plan["y"].append(network.position(core).second);
+  }
   return result;
 }
 

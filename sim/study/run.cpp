@@ -7,6 +7,7 @@
 #include <fstream>
 
 #include "compiler/target/check.h"
+#include "compiler/target/files.h"
 #include "compiler/target/npy.h"
 #include "compiler/target/text.h"
 
@@ -107,6 +108,12 @@ void add_simulation(Study& study, const SimulationOptions& options, const Progre
   }
   study.simulation = simulate(*study.program, study.arch, options, progress);
   judge_if_ready(study);
+}
+
+void write_trace(Study& study, const fs::path& path) {
+  const Trace& trace = study.simulation.value().trace.value();
+  write_file(path, perfetto_json(trace, *study.program));
+  if (trace.truncated) study.notes.emplace_back("the trace is cut short; give it a shorter window, or fewer cores");
 }
 
 void add_values(Study& study, const Data& data, const Progress& progress) {

@@ -62,6 +62,9 @@ Study study_program(std::shared_ptr<const Program> program, const Arch& arch, co
 void add_proof(Study& study, const Progress& progress);
 void add_simulation(Study& study, const SimulationOptions& options, const Progress& progress);
 
+// After a simulation that was asked for a trace. Adds a note if it is cut short.
+void write_trace(Study& study, const std::filesystem::path& path);
+
 // Does nothing without inputs.
 void add_values(Study& study, const Data& data, const Progress& progress);
 

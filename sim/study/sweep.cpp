@@ -70,9 +70,9 @@ int processors() {
 
 Sweep::Sweep(const fs::path& file, const fs::path& folder, const SweepOptions& options, const Progress& progress)
     : file_(with_options(read_sweep(file), options)),
-      output_(folder, "sweep"),
-      jsonl_path_(output_.add("results.jsonl")),
-      csv_path_(output_.add("results.csv")),
+      output_(std::make_unique<OutputFolder>(folder, "sweep")),
+      jsonl_path_(output_->add("results.jsonl")),
+      csv_path_(output_->add("results.csv")),
       journal_(folder / "journal.jsonl") {
   for (size_t index = 0; index < file_.cells.size(); ++index) {
     progress("opening the sweep", static_cast<double>(index) / static_cast<double>(file_.cells.size()));
@@ -212,7 +212,7 @@ void Sweep::finish(const std::function<void(const Value& row)>& visit) {
   }
   jsonl.commit();
   csv.commit();
-  output_.commit();
+  output_->commit();
 }
 
 }  // namespace pimcycle

@@ -41,6 +41,9 @@ class Sweep {
   // Once every point has a row: writes results.jsonl and results.csv, and passes each row to `visit`.
   void finish(const std::function<void(const Value& row)>& visit);
 
+  // Lets another sweep into the folder, for a caller that cannot choose when this one is destroyed.
+  void close() { output_.reset(); }
+
  private:
   struct Input {
     std::string hash;
@@ -52,7 +55,7 @@ class Sweep {
   void note_finished(const Value& row);
 
   SweepFile file_;
-  OutputFolder output_;
+  std::unique_ptr<OutputFolder> output_;
   std::filesystem::path jsonl_path_;
   std::filesystem::path csv_path_;
   Journal journal_;
