@@ -81,7 +81,8 @@ struct Proof {
   std::string lower_argument;  // a few words on why each bound on the interval holds
   std::string upper_argument;
   Bottleneck bottleneck;
-  std::vector<Load> loads;  // every local port, bank and contended link in use, heaviest first
+  std::vector<Load> loads;            // every local port, bank and contended link in use, heaviest first
+  std::vector<std::string> warnings;  // of event registers that get more tokens than their waits take
   std::shared_ptr<const Certificate> certificate;
 };
 

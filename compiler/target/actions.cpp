@@ -136,6 +136,16 @@ Action make_action(const CoreProgram& core, uint32_t pc, const CostModel& cost, 
 
 }  // namespace
 
+std::vector<Posting> postings(const Arch& arch, int32_t core, const Action& action) {
+  const int32_t peer = action.instruction.a;
+  if (action.form == Form::send) return {{core, peer}, {core, peer, action.bytes, true}};
+  if (action.form == Form::recv || action.form == Form::sync) return {{core, peer}};
+  if (action.form == Form::st) return {{core, kGlobalMemory, action.bytes, true}};
+  if (!action.uses_global_memory()) return {};
+  if (!arch.interconnect.charge_load_reply) return {{core, kGlobalMemory}};
+  return {{core, kGlobalMemory}, {kGlobalMemory, core, action.bytes, true}};
+}
+
 void cost_code(const Program& program, const CoreProgram& core, const CostModel& cost, Widths widths, size_t size,
                CostedCode& costed) {
   static const std::array<Masks, 256> kMasks = masks_by_code();

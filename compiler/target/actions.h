@@ -42,6 +42,15 @@ struct Action {
   Cycles own_time() const { return step.total() + kEndCycles + (unit == Unit::matrix ? kSlotCycles : 0); }
 };
 
+// A message that an instruction posts, or that the global memory posts for it.
+struct Posting {
+  int32_t source = 0;
+  int32_t target = 0;
+  int64_t bytes = kFlitOnly;
+  bool is_data = false;
+};
+std::vector<Posting> postings(const Arch& arch, int32_t core, const Action& action);
+
 // One matrix, vector or transfer instruction.
 struct Op {
   uint32_t action = 0;

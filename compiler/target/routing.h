@@ -44,6 +44,7 @@ class Network {
   // occupancy; with no hops, launch() and its injection.
   Cycles launch() const { return launch_; }
   Cycles injection(int64_t flits) const { return whole_periods(on_chip_.pace * flits); }
+  double injection_pace() const { return on_chip_.pace; }
   std::vector<Hop> route(int source, int target) const;
   int32_t links() const { return memory_links() + 2; }
   std::string link_name(int32_t link) const;

@@ -6,18 +6,12 @@
 namespace pimcycle::model {
 namespace {
 
-// Of the messages that one instruction posts or asks for.
 double messages_pj(const CostModel& cost, int32_t core, const Action& action) {
-  const auto one = [&](int source, int target, int64_t bytes) {
-    return cost.network().message_energy_pj(source, target, bytes);
-  };
-  const int32_t peer = action.instruction.a;
-  if (action.form == Form::send) return one(core, peer, kFlitOnly) + one(core, peer, action.bytes);
-  if (action.form == Form::recv || action.form == Form::sync) return one(core, peer, kFlitOnly);
-  if (action.form == Form::st) return one(core, kGlobalMemory, action.bytes);
-  if (!action.uses_global_memory()) return 0;
-  return one(core, kGlobalMemory, kFlitOnly) +
-         (cost.arch().interconnect.charge_load_reply ? one(kGlobalMemory, core, action.bytes) : 0);
+  double energy = 0;
+  for (const Posting& posting : postings(cost.arch(), core, action)) {
+    energy += cost.network().message_energy_pj(posting.source, posting.target, posting.bytes);
+  }
+  return energy;
 }
 
 // Adds up what depends only on which instructions ran, and not on when.
