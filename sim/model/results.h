@@ -33,6 +33,8 @@ struct TimeShare {
   double busy_ns = 0;
   std::array<double, kStallNames.size()> stall_ns{};
   double idle_ns = 0;
+
+  bool operator==(const TimeShare&) const = default;
 };
 
 struct CoreStats {

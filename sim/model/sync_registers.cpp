@@ -47,16 +47,20 @@ bool SyncRegisters::take(int index, int64_t tokens, Cycles start) {
   return false;
 }
 
-// Of several notifications of one event the kernel keeps the earliest.
+// A token may bring the release forward. One that does not must not notify: the release may be about to run.
 void SyncRegisters::schedule_release() {
-  if (!release_pending()) return;
-  enough_.notify(kernel_.until(blocked_on_->arrivals[blocked_on_->counted + (wanted_ - blocked_on_->held - 1)]));
+  if (blocked_on_->count() < wanted_) return;
+  const Cycles enough = blocked_on_->arrivals[blocked_on_->counted + (wanted_ - blocked_on_->held - 1)];
+  if (enough >= release_at_) return;
+  release_at_ = enough;
+  enough_.notify(kernel_.until(enough));
 }
 
 void SyncRegisters::release() {
   blocked_on_->count_until(kernel_.now());
   blocked_on_->held -= wanted_;
   blocked_on_ = nullptr;
+  release_at_ = kUnknown;
   kernel_.guard(released_);
 }
 

@@ -20,7 +20,7 @@ class SyncRegisters : public sc_core::sc_module {
   // Returns whether the tokens were there at `start`.
   bool take(int index, int64_t tokens, Cycles start);
 
-  bool release_pending() const { return blocked_on_ && blocked_on_->count() >= wanted_; }
+  bool release_pending() const { return release_at_ != kUnknown; }
   void record(Snapshot& snapshot) const;
 
  private:
@@ -42,6 +42,7 @@ class SyncRegisters : public sc_core::sc_module {
   std::vector<Register> registers_;  // empty until one is used
   Register* blocked_on_ = nullptr;
   int64_t wanted_ = 0;
+  Cycles release_at_ = kUnknown;
   sc_core::sc_event enough_;
 };
 
