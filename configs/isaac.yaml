@@ -52,8 +52,9 @@ global_memory: # what lies behind the four off-chip links
   area_mm2: 22.88 # [I] the links
 interconnect:
   flit_bytes: 4 # [I]
-  base_latency_ns: 0 # assumed
-  hop_latency_ns: 0.8333333333333334 # assumed: one cycle
+  flit_ns: 0.8333333333333334 # assumed: one flit a cycle
+  base_latency_ns: 0.8333333333333334 # assumed: the same, since the table topology charges every flit the whole latency
+  hop_latency_ns: 0 # assumed: hidden by pipelining. For contention, set topology to mesh and this to one cycle
   memory_latency_ns: 0.15625 # [I] 4 x 6.4 GB/s
   hop_energy_pj: 8.75 # [I] a quarter of a router, 10.5 mW, over one cycle
   router_area_mm2: 0.03775 # [I]

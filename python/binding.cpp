@@ -26,12 +26,12 @@ py::object to_python(const Value& value) {
   if (value.is<Value::Map>()) {
     py::dict map;
     for (const auto& [key, member] : value.map()) map[to_python(key)] = to_python(member);
-    return std::move(map);
+    return map;
   }
   if (value.is<Value::List>()) {
     py::list list;
     for (const Value& item : value.list()) list.append(to_python(item));
-    return std::move(list);
+    return list;
   }
   if (value.is<std::string>()) return py::str(valid_utf8(value.text()));
   if (value.is<bool>()) return py::bool_(value.boolean());
@@ -96,7 +96,8 @@ void bind_chips_and_programs(py::module_& module) {
       .def("keys", [](const Arch& arch) { return to_python(flattened(to_value(arch))); })
       .def("figures", [](const Arch& arch) { return to_python(figures_of(arch)); })
       .def("to_yaml", [](const Arch& arch) { return to_yaml(arch); });
-  module.def("load_arch", [](const std::string& source) { return load_arch(source); }, Unlocked());
+  module.def(
+      "load_arch", [](const std::string& source) { return load_arch(source); }, Unlocked());
   module.def("parse_arch", [](const std::string& text) { return parse_arch(text); });
   module.def("presets", [] {
     Value names;
@@ -105,25 +106,33 @@ void bind_chips_and_programs(py::module_& module) {
   });
 
   py::class_<Loaded>(module, "Program")
-      .def("assembly", [](const Loaded& loaded) { return disassemble(*loaded.program); }, Unlocked())
-      .def("study", [](const Loaded& loaded, const Arch& arch) { return study_program(loaded.program, arch, loaded.source); })
+      .def(
+          "assembly", [](const Loaded& loaded) { return disassemble(*loaded.program); }, Unlocked())
+      .def("study",
+           [](const Loaded& loaded, const Arch& arch) { return study_program(loaded.program, arch, loaded.source); })
       .def("save", [](const Loaded& loaded, const std::string& path) {
         interruptible([&](const Progress& progress) { write_program(*loaded.program, path, form_of(path), progress); });
       });
-  module.def("assemble", [](const std::string& text) { return Loaded{std::make_shared<Program>(assemble(text)), "assembly"}; });
+  module.def("assemble", [](const std::string& text) {
+    return Loaded{std::make_shared<Program>(assemble(text)), "assembly"};
+  });
   module.def("read_program", [](const std::string& path, bool weights) {
     return interruptible([&](const Progress& progress) {
-      return Loaded{std::make_shared<Program>(read_program(path, weights ? Weights::load : Weights::skip, progress)), path};
+      return Loaded{std::make_shared<Program>(read_program(path, weights ? Weights::load : Weights::skip, progress)),
+                    path};
     });
   });
   module.def("is_model", [](const std::string& path) { return is_model(path); });
 }
 
-Study compile_model(const std::string& path, std::string bytes, const Arch& arch, const Pairs& keys, const Pairs& calibration) {
+Study compile_model(const std::string& path, std::string bytes, const Arch& arch, const Pairs& keys,
+                    const Pairs& calibration) {
   CompileOptions options;
   for (const auto& [key, value] : keys) set_compile_option(options, key, value);
   options.import.calibration = arrays_of(calibration);
-  return interruptible([&](const Progress& progress) { return study_model({path, std::move(bytes)}, arch, options, progress); });
+  return interruptible([&](const Progress& progress) {
+    return study_model({path, std::move(bytes)}, arch, options, progress);
+  });
 }
 
 void simulate_study(Study& study, std::optional<int64_t> generations, std::optional<int64_t> budget,
@@ -134,35 +143,47 @@ void simulate_study(Study& study, std::optional<int64_t> generations, std::optio
   interruptible([&](const Progress& progress) { add_simulation(study, options, progress); });
 }
 
-py::dict execute_study(Study& study, const Pairs& inputs, const std::optional<std::string>& labels, const std::string& values,
-                       uint32_t seed) {
+py::dict execute_study(Study& study, const Pairs& inputs, const std::optional<std::string>& labels,
+                       const std::string& values, uint32_t seed) {
   Data data{.inputs = arrays_of(inputs), .values = {.mode = value_mode_named(values), .seed = seed}};
   if (labels) data.labels = parse_npy(*labels);
   interruptible([&](const Progress& progress) { add_values(study, data, progress); });
   py::dict outputs;
   if (!study.execution) return outputs;
-  for (const NamedArray& output : study.execution->outputs) outputs[to_python(output.name)] = py::bytes(to_npy(output.array));
+  for (const NamedArray& output : study.execution->outputs)
+    outputs[to_python(output.name)] = py::bytes(to_npy(output.array));
   return outputs;
 }
 
 void bind_studies(py::module_& module) {
   py::class_<Study>(module, "Study")
-      .def("program", [](const Study& study) { return Loaded{study.program, study.source}; })
+      .def("program",
+           [](const Study& study) {
+             return Loaded{study.program, study.source};
+           })
       .def("copy", [](const Study& study) { return study; })
       .def("prove", [](Study& study) { interruptible([&](const Progress& progress) { add_proof(study, progress); }); })
       .def("simulate", simulate_study)
       .def("execute", execute_study)
       .def("result", [](const Study& study) { return to_python(result_of(study)); })
-      .def("write_trace", [](Study& study, const std::string& path) { write_trace(study, path); }, Unlocked())
-      .def("certificate", [](const Study& study) { return certificate_text(study.proof.value(), *study.program, study.arch); }, Unlocked())
-      .def("check", [](const Study& study, const std::string& text) {
-        const Bounds bounds = check_certificate(text, *study.program, study.arch);
-        return std::pair(bounds.lower_ns, bounds.upper_ns);
-      }, Unlocked());
+      .def(
+          "write_trace", [](Study& study, const std::string& path) { write_trace(study, path); }, Unlocked())
+      .def(
+          "certificate",
+          [](const Study& study) { return certificate_text(study.proof.value(), *study.program, study.arch); },
+          Unlocked())
+      .def(
+          "check",
+          [](const Study& study, const std::string& text) {
+            const Bounds bounds = check_certificate(text, *study.program, study.arch);
+            return std::pair(bounds.lower_ns, bounds.upper_ns);
+          },
+          Unlocked());
   module.def("compile", compile_model);
   module.def("report", [](const std::string& json) { return report(parse_json(json, "the result")); });
   module.def("details_report", [](const std::string& json) { return details_report(parse_json(json, "the result")); });
-  module.def("explanation_report", [](const std::string& json) { return explanation_report(parse_json(json, "the result")); });
+  module.def("explanation_report",
+             [](const std::string& json) { return explanation_report(parse_json(json, "the result")); });
   module.def("write_file", [](const std::string& path, const std::string& text) { write_file(path, text); });
 }
 
@@ -172,17 +193,21 @@ void bind_sweeps(py::module_& module) {
       .def("pending", &Sweep::pending)
       .def("prunes", [](const Sweep& sweep) { return sweep.file().prune; })
       .def("task", [](const Sweep& sweep, size_t index) { return to_json(sweep.task(index)); })
-      .def("record", [](Sweep& sweep, size_t index, const std::string& json) { sweep.record(index, parse_json(json, "the outcome")); })
-      .def("run_locally", [](Sweep& sweep, const Command& command, int jobs, const py::object& report) {
-        interruptible([&](const Progress& progress) { sweep.run_locally(command, jobs, progress); }, report);
-      })
-      .def("finish", [](Sweep& sweep) {
-        py::list rows;
-        sweep.finish([&](const Value& row) { rows.append(to_python(row)); });
-        return rows;
-      })
+      .def("record", [](Sweep& sweep, size_t index,
+                        const std::string& json) { sweep.record(index, parse_json(json, "the outcome")); })
+      .def("run_locally",
+           [](Sweep& sweep, const Command& command, int jobs, const py::object& report) {
+             interruptible([&](const Progress& progress) { sweep.run_locally(command, jobs, progress); }, report);
+           })
+      .def("finish",
+           [](Sweep& sweep) {
+             py::list rows;
+             sweep.finish([&](const Value& row) { rows.append(to_python(row)); });
+             return rows;
+           })
       .def("close", &Sweep::close);
-  module.def("open_sweep", [](const std::string& file, const std::string& folder, const Pairs& settings, bool prune, bool retry) {
+  module.def("open_sweep", [](const std::string& file, const std::string& folder, const Pairs& settings, bool prune,
+                              bool retry) {
     return interruptible([&](const Progress& progress) {
       return std::make_unique<Sweep>(file, folder, SweepOptions{settings_of(settings), prune, retry}, progress);
     });

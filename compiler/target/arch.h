@@ -59,7 +59,9 @@ struct MatrixUnit {
   int64_t crossbars = 64;
   double period_ns = 1;
   bool pipelined = true;
-  int64_t input_reads = 1;  // times that mvmul reads its input vector; pimsim-nn reads it 8 times
+  int64_t input_reads = 1;     // times that mvmul reads its input vector; pimsim-nn reads it 8 times
+  bool pulsed_inputs = false;  // a step's magnitude bits are read one by one, and bit k is sampled 2^k times
+  bool serial_adc = false;     // the ADC's latency is for each bit
   Crossbar crossbar;
   MatrixStage input_buffer{.latency_cycles = 0};
   Converter dac{{}, 1, 128};

@@ -28,7 +28,7 @@ void follow_sizes(const Arch& before, Arch& arch, const std::set<std::string>& g
   const auto ratio = [](int64_t now, int64_t then) { return static_cast<double>(now) / static_cast<double>(then); };
   Core& core = arch.core;
   Converter& adc = core.matrix.adc;
-  const double levels = std::exp2(adc.bits - before.core.matrix.adc.bits);
+  const double levels = core.matrix.serial_adc ? 1 : std::exp2(adc.bits - before.core.matrix.adc.bits);
   follow("core.matrix.adc.dynamic_power_mw", adc.dynamic_power_mw, levels);
   follow("core.matrix.adc.static_power_mw", adc.static_power_mw, levels);
   follow("core.matrix.adc.area_mm2", adc.area_mm2, levels);
@@ -73,8 +73,8 @@ void settle_table(Arch& arch, const std::set<std::string>& given, const fs::path
 // What no key shows alone.
 void check_together(const Arch& arch) {
   if (arch.cores % arch.interconnect.chips != 0) {
-    throw InputError(fmt::format("{} cores do not divide among {} chips; change cores or interconnect.chips", arch.cores,
-                                 arch.interconnect.chips));
+    throw InputError(fmt::format("{} cores do not divide among {} chips; change cores or interconnect.chips",
+                                 arch.cores, arch.interconnect.chips));
   }
   if (weights_across(arch.core.matrix.crossbar, arch.precision.weight_bits) == 0) {
     throw InputError(

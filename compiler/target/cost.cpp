@@ -1,6 +1,7 @@
 #include "compiler/target/cost.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace pimcycle {
 
@@ -9,8 +10,18 @@ int64_t group_bytes(const Crossbar& crossbar, int64_t crossbars) {
 }
 
 MultiplyCounts multiply_counts(const MatrixUnit& unit, int64_t input_bits) {
-  return {ceil_div(input_bits, unit.dac.bits) * ceil_div(unit.crossbar.rows, unit.dac.count),
-          ceil_div(unit.crossbar.columns, unit.adc.count)};
+  const int64_t digits = ceil_div(input_bits, unit.dac.bits);
+  MultiplyCounts counts{digits * ceil_div(unit.crossbar.rows, unit.dac.count),
+                        ceil_div(unit.crossbar.columns, unit.adc.count)};
+  if (unit.serial_adc) counts.adc_passes = static_cast<double>(unit.adc.bits);
+  if (unit.pulsed_inputs && digits > 0) {
+    // The sign takes no pulse, and the other bits are shared as evenly as can be among the digits.
+    const int64_t magnitude = std::max<int64_t>(input_bits - 1, 1);
+    counts.reads = static_cast<double>(magnitude) / digits;
+    counts.samples = std::exp2(magnitude / digits) * (digits + magnitude % digits) / digits -
+                     1;  // NOLINT(bugprone-integer-division)
+  }
+  return counts;
 }
 
 Work work_of(const Arch& arch, const Instruction& instruction, Widths widths, int64_t crossbars) {
@@ -71,10 +82,12 @@ int64_t CostModel::group_bytes(int64_t crossbars) const {
 
 Cycles CostModel::multiply(int64_t input_bits) const {
   const MatrixUnit& unit = arch_.core.matrix;
-  const auto [steps, conversions] = multiply_counts(unit, input_bits);
-  const double front = unit.input_buffer.latency_cycles + unit.dac.latency_cycles +
-                       whole_periods(unit.crossbar.read_latency_ns / unit.period_ns) + unit.sample_hold.latency_cycles;
-  const double adc = unit.adc.latency_cycles;
+  const auto [steps, conversions, reads, samples, adc_passes] = multiply_counts(unit, input_bits);
+  const double front =
+      unit.input_buffer.latency_cycles +
+      reads * (unit.dac.latency_cycles + whole_periods(unit.crossbar.read_latency_ns / unit.period_ns)) +
+      samples * unit.sample_hold.latency_cycles;
+  const double adc = unit.adc.latency_cycles * adc_passes;
   const double digital = unit.shift_adder.latency_cycles + unit.output_buffer.latency_cycles;
   const double back = adc + digital + (conversions - 1) * std::max(adc, digital);
   const double total = unit.pipelined ? front + back + (steps - 1) * std::max(front, back) : steps * (front + back);

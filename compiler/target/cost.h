@@ -58,6 +58,9 @@ int64_t group_bytes(const Crossbar& crossbar, int64_t crossbars);
 struct MultiplyCounts {
   int64_t steps = 0;        // slices of the input, each driven through the DACs once
   int64_t conversions = 0;  // of each ADC in one step
+  double reads = 1;         // of the array in one step, on average
+  double samples = 1;       // the same, of the sample-and-hold
+  double adc_passes = 1;    // in one conversion
 };
 MultiplyCounts multiply_counts(const MatrixUnit& unit, int64_t input_bits);
 

@@ -11,15 +11,15 @@ double access_pj(const Memory& memory, int64_t reads, int64_t read_bytes, int64_
 }
 
 void add_multiply(const MatrixUnit& unit, int64_t input_bits, int64_t crossbars, ByComponent& energy) {
-  const auto [steps, conversions] = multiply_counts(unit, input_bits);
+  const auto [steps, conversions, reads, samples, adc_passes] = multiply_counts(unit, input_bits);
   const double uses = static_cast<double>(steps) * crossbars;
   const auto once = [&](const MatrixStage& stage) {
     return uses * stage.dynamic_power_mw * stage.latency_cycles * unit.period_ns;
   };
-  energy.of(Component::crossbar) = uses * unit.crossbar.read_power_mw * unit.crossbar.read_latency_ns;
-  energy.of(Component::dac) = once(unit.dac) * unit.dac.count;
-  energy.of(Component::sample_hold) = once(unit.sample_hold) * unit.crossbar.columns;
-  energy.of(Component::adc) = once(unit.adc) * unit.adc.count * conversions;
+  energy.of(Component::crossbar) = uses * reads * unit.crossbar.read_power_mw * unit.crossbar.read_latency_ns;
+  energy.of(Component::dac) = once(unit.dac) * reads * unit.dac.count;
+  energy.of(Component::sample_hold) = once(unit.sample_hold) * samples * unit.crossbar.columns;
+  energy.of(Component::adc) = once(unit.adc) * adc_passes * unit.adc.count * conversions;
   energy.of(Component::shift_adder) = once(unit.shift_adder) * conversions;
   energy.of(Component::matrix_buffers) = once(unit.input_buffer) + once(unit.output_buffer) * conversions;
 }

@@ -71,7 +71,7 @@ ByComponent peak_power_mw(const Arch& arch) {
       rate(core.vector.alu_energy_pj + 2 * core.vector.register_read_energy_pj + core.vector.register_write_energy_pj,
            core.vector.latency_cycles * core.period_ns);
   per_core.of(local_memory) = busy_power_mw(core.local_memory);
-  per_core.of(interconnect) = rate(arch.interconnect.hop_energy_pj, arch.interconnect.hop_latency_ns);
+  per_core.of(interconnect) = rate(arch.interconnect.hop_energy_pj, arch.interconnect.flit_ns);
 
   ByComponent power = static_power_mw(arch, arch.cores);
   power.add(per_core, arch.cores);

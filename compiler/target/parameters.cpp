@@ -58,6 +58,8 @@ void add_matrix(Table& table, const std::string& prefix, MatrixUnit& matrix) {
       {"crossbars", &matrix.crossbars, "In each core", 1, kMaxSide},
       {"period_ns", &matrix.period_ns, "The matrix unit's clock", kMinPeriod, kMaxLatency},
       {"pipelined", &matrix.pipelined, "Whether one step is converted while the next is read"},
+      {"pulsed_inputs", &matrix.pulsed_inputs, "Whether a step reads its magnitude bits one by one, sampling bit k 2^k times"},
+      {"serial_adc", &matrix.serial_adc, "Whether the ADC takes its latency for each of its bits"},
       {"input_reads", &matrix.input_reads, "Times that `mvmul` reads its input; 8 in a pimsim-nn file", 1, 64},
   });
   Crossbar& crossbar = matrix.crossbar;

@@ -129,6 +129,19 @@ double Network::message_energy_pj(int source, int target, int64_t bytes) const {
   return flits(bytes) * (flit_pj + crossings * net_.chip_energy_pj);
 }
 
+std::pair<int32_t, int32_t> Network::link_ends(int32_t link) const {
+  if (link >= memory_links()) return link == memory_links() ? std::pair(0, -1) : std::pair(-1, 0);
+  if (link >= chip_links()) {
+    const int32_t chip = (link - chip_links()) / 4;
+    return {chip * cores_per_chip_, chips_.next(chip, link % 4) * cores_per_chip_};
+  }
+  if (net_.topology == Topology::bus) return {-1, -1};
+  const int32_t first = link / 4 / routers_.size() * cores_per_chip_;
+  const auto core = [&](int32_t router) { return router < cores_per_chip_ ? first + router : -1; };
+  const int32_t router = link / 4 % routers_.size();
+  return {core(router), core(routers_.next(router, link % 4))};
+}
+
 std::string Network::link_name(int32_t link) const {
   if (link >= memory_links()) return link == memory_links() ? "link to global memory" : "link from global memory";
   if (link >= chip_links()) {

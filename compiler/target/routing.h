@@ -49,6 +49,9 @@ class Network {
   int32_t links() const { return memory_links() + 2; }
   std::string link_name(int32_t link) const;
 
+  // The cores whose routers a link joins; -1 for the global memory, a bus, and a router without a core.
+  std::pair<int32_t, int32_t> link_ends(int32_t link) const;
+
   // A core's column and row on the floor plan, with one cell between chips.
   std::pair<int32_t, int32_t> position(int core) const {
     const Place& at = place(core);

@@ -59,6 +59,7 @@ struct LinkStats {
   std::string name;  // "link from router 3 to router 4"; routers are numbered as the cores of one chip are
   double busy_ns = 0;
   double wait_ns = 0;
+  std::pair<int32_t, int32_t> ends;  // as Network::link_ends
 };
 
 // What xbwrite did, over the whole run.

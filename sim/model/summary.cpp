@@ -117,7 +117,8 @@ void summarise_resources(const Job& job, const Run& run, Simulation& result) {
   for (size_t link = 0; link < run.links.size(); ++link) {
     const Port& port = run.links[link];
     if (port.busy == 0) continue;
-    result.links.push_back({job.cost.network().link_name(link), port.busy * period_ns, port.waited * period_ns});
+    result.links.push_back({job.cost.network().link_name(link), port.busy * period_ns, port.waited * period_ns,
+                            job.cost.network().link_ends(link)});
     result.contention.link_ns += port.waited * period_ns;
   }
   std::ranges::stable_sort(result.links, std::greater(), &LinkStats::busy_ns);

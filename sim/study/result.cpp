@@ -136,7 +136,11 @@ void add_simulation(const Simulation& simulation, Value& result) {
                                     {"global_memory_ns", simulation.contention.global_memory_ns},
                                     {"link_ns", simulation.contention.link_ns}};
   result["links"] = table(simulation.links, [](const LinkStats& link) {
-    return Value::Map{{"name", link.name}, {"busy_ns", link.busy_ns}, {"wait_ns", link.wait_ns}};
+    return Value::Map{{"name", link.name},
+                      {"from", link.ends.first},
+                      {"to", link.ends.second},
+                      {"busy_ns", link.busy_ns},
+                      {"wait_ns", link.wait_ns}};
   });
   result["generation_ends_ns"] = simulation.generation_ends_ns;
   result["timeline"] = table(simulation.timeline, [](const GenerationSpan& span) {
