@@ -36,11 +36,12 @@ Assignment assign(const Work& work, const Plan& plan, const std::vector<Stage>& 
     std::vector<size_t> item_of;
     Packing planned{{0}, 1};
     for (size_t piece : pieces) {
-      const bool pinned = plan.one_memory_core && stages[work.pieces[piece].stage].uses_global_memory;
+      const bool pinned =
+          plan.one_memory_core && !work.pieces[piece].only_holds && stages[work.pieces[piece].stage].uses_global_memory;
       item_of.push_back(pinned ? 0 : items.size());
       (pinned ? items[0] : items.emplace_back()) += work.pieces[piece].demand;
-      (pinned ? planned.bin_of[0] : planned.bin_of.emplace_back()) = plan.pieces[piece].core;
-      planned.bins = std::max(planned.bins, plan.pieces[piece].core + 1);
+      (pinned ? planned.bin_of[0] : planned.bin_of.emplace_back()) = work.pieces[piece].planned_core;
+      planned.bins = std::max(planned.bins, work.pieces[piece].planned_core + 1);
     }
     const Packing packing = share_cores(items, std::move(planned), arch);
     std::vector<Demand> loads(arch.cores);

@@ -81,6 +81,7 @@ void lower_tile(PieceBuilder& builder, int64_t tile) {
     result = builder.buffer(builder.rows_of(tile).size() * builder.row_length(), builder.bits(stage.tensor));
     access_region(builder, Opcode::ld, tile, result, {work.input_buffers[stage.port]});
   }
+
   if (head_as<Softmax>(graph, stage)) result = lower_softmax(builder, tile);
   if (head_as<Lookup>(graph, stage)) result = lower_lookup(builder, tile);
   builder.finish_tile(tile, result);
@@ -115,12 +116,13 @@ Work lower(const Graph& graph, const std::vector<Stage>& stages, const Plan& pla
   for (size_t index = 0; index < stages.size(); ++index) {
     const Stage& stage = stages[index];
     const Tiling& tiling = plan.tilings[index];
-    if (stage.role != Role::store) lowering.stage_of[stage.tensor] = static_cast<int32_t>(index);
+
     lowering.tiles.emplace_back(tiling.tiles(stage.extent) * tiling.strips(stage.extent) * tiling.parts(stage.extent));
     for (int64_t i = 0; i < tiling.pieces(stage.extent); ++i) {
       const auto id = static_cast<int32_t>(work.pieces.size());
       work.pieces.push_back({plan.pieces[id].stage,
                              plan.pieces[id].part,
+                             plan.pieces[id].core,
                              {std::ssize(work.jobs)},
                              {std::ssize(work.feeds)},
                              {std::ssize(work.buffers)}});
@@ -140,6 +142,7 @@ Work lower(const Graph& graph, const std::vector<Stage>& stages, const Plan& pla
             "the program would pass the limit of {} instructions; use a smaller input or batch", kMostActions));
       }
     }
+    if (stage.role != Role::store) lowering.stage_of[stage.tensor] = static_cast<int32_t>(index);
   }
   return std::move(work);
 }

@@ -12,8 +12,13 @@ constexpr double kLongestUse = 0.9;  // of a buffer by its own piece
 
 class Pacer {
  public:
-  Pacer(Work& work, const CostModel& costs, const PaceRules& rules)
-      : work_(work), costs_(costs), rules_(rules), exchanges_(work.jobs.size()), uses_(work.buffers.size()) {
+  Pacer(Work& work, const CostModel& costs, const PaceRules& rules, double interval_cycles)
+      : work_(work),
+        costs_(costs),
+        rules_(rules),
+        interval_cycles_(interval_cycles),
+        exchanges_(work.jobs.size()),
+        uses_(work.buffers.size()) {
     for (const Feed& feed : work.feeds) {
       exchanges_[feed.producer].sender += feed.sender_cycles;
       exchanges_[feed.consumer].receiver += feed.receiver_cycles;
@@ -37,7 +42,7 @@ class Pacer {
   }
 
  private:
-  double intervals(double cycles) const { return cycles / rules_.interval_cycles; }
+  double intervals(double cycles) const { return cycles / interval_cycles_; }
 
   // Returns when the piece ends.
   double time_piece(const Piece& piece, double begin) {
@@ -52,7 +57,7 @@ class Pacer {
     for (Job& job : jobs) {
       // A light step needs only the start of its share of the interval, and its readers need not wait for the rest.
       job.start = done / total;
-      job.finish = job.start + std::min(job.cycles / total, 3 * intervals(job.cycles));
+      job.finish = job.start + std::min(job.cycles / total, rules_.stretch * intervals(job.cycles));
       done += weight(job);
       note_uses(job, uses_);
     }
@@ -129,12 +134,15 @@ class Pacer {
   Work& work_;
   const CostModel& costs_;
   PaceRules rules_;
+  double interval_cycles_;
   std::vector<ExchangeCost> exchanges_;  // what each step spends on sending its results and receiving its inputs
   std::vector<Use> uses_;                // for each buffer
 };
 
 }  // namespace
 
-void pace(Work& work, const CostModel& costs, const PaceRules& rules) { Pacer(work, costs, rules).run(); }
+void pace(Work& work, const CostModel& costs, const PaceRules& rules, double interval_cycles) {
+  Pacer(work, costs, rules, interval_cycles).run();
+}
 
 }  // namespace pimcycle::backend

@@ -8,17 +8,26 @@
 
 namespace pimcycle::backend {
 
+// Where data stays while it waits long for its reader.
+enum class Waiting {
+  at_ends,           // in the core that made it or the one that needs it
+  on_other_cores,    // wherever there is room, at the price of one more message
+  in_global_memory,  // only when not pipelined
+};
+
 struct PaceRules {
-  double interval_cycles = 1;
   bool pipelined = true;
-  bool spill = false;  // data that waits long does so in global memory; only when not pipelined
-  double slack = 0;    // in intervals, between a result and its use; only when pipelined
+  Waiting waiting = Waiting::at_ends;
+
+  // More of these two keeps busy cores from holding each other up, but makes data wait longer.
+  double stretch = 10;  // the most nominal time that a step gets, over its own
+  double slack = 0.02;  // in intervals, between a result and its use
 };
 
 // Fills in the cycles of jobs and feeds, and the time and crossbars of each piece's demand.
 void measure(Work& work, const CostModel& costs);
 
 // Times the jobs, turns the feeds into jobs, and completes each piece's demand. Job::start ends below 1 when pipelined.
-void pace(Work& work, const CostModel& costs, const PaceRules& rules);
+void pace(Work& work, const CostModel& costs, const PaceRules& rules, double interval_cycles);
 
 }  // namespace pimcycle::backend

@@ -6,9 +6,14 @@ namespace pimcycle::backend {
 namespace {
 
 constexpr double kUsualLife = 0.85;   // of a buffer, which leaves its next writer some slack
-constexpr double kLongestWait = 0.3;  // in local memory, when data may spill
+constexpr double kLongestWait = 0.1;  // of data that may wait elsewhere
+constexpr double kLead = 0.02;        // by which it comes back before it is needed
 
 double longest_life(const Use& use) { return std::max(kUsualLife, (1 + use.length()) / 2); }
+
+double wait_of(const Work& work, const Feed& feed) {
+  return work.jobs[feed.consumer].start - work.jobs[feed.producer].finish;
+}
 
 int64_t bytes_in(const Feed& feed) {
   int64_t bytes = 0;
@@ -44,21 +49,25 @@ class TileRouter {
       return;
     }
     std::vector<Ref> chain{tile_};
-    for (int64_t link = 0; link < longest; ++link) {
-      chain.push_back(new_buffer(about_.piece, about_.bytes));
-      copy(about_.piece, about_.piece, {move_action(chain[link + 1], chain[link], about_.bytes, purpose_)},
-           expires_ + link * kUsualLife - kInstant);
-    }
+    for (Feed* feed : feeds) deliver_from(chain, expires_, *feed, arrival(*feed));
+  }
+
+  // The tile moves to a holder at once, and from there to each reader just in time.
+  void through(int32_t holder, const std::vector<Feed*>& feeds, bool pipelined) {
+    std::vector<Ref> chain{new_buffer(holder, about_.bytes)};
+    copy(about_.piece, holder, {move_action(chain[0], tile_, about_.bytes, purpose_)}, ready_);
+    work_.pieces[about_.piece].demand.cycles += exchange_cost(costs_, about_.bytes).sender;
     for (Feed* feed : feeds) {
-      for (Action& move : feed->moves) move.first.buffer = chain[copies_needed(*feed)].buffer;
-      deliver(*feed, about_.piece, arrival(*feed));
+      work_.pieces[about_.piece].demand.cycles -= feed->sender_cycles;
+      work_.pieces[holder].demand.cycles += feed->sender_cycles;
+      const double time = std::max(work_.jobs[feed->consumer].start - kLead, arrival(*feed));
+      deliver_from(chain, pipelined ? ready_ + kUsualLife : time, *feed, time);
     }
   }
 
   // The tile is stored once, and what each feed needs of it is loaded just in time.
   void spill_if_long(Feed& feed) {
-    const double due = work_.jobs[feed.consumer].start - 2 * kInstant;
-    if (due - ready_ <= kLongestWait) return at_once(feed);
+    if (wait_of(work_, feed) <= kLongestWait) return at_once(feed);
     if (!stored_) {
       stored_ = new_buffer(about_.piece, about_.bytes, Space::spill);
       access(Opcode::st, stored_, tile_, about_.bytes, ready_);
@@ -68,7 +77,7 @@ class TileRouter {
       hull = {std::min<int64_t>(hull.begin, move.first.offset),
               std::max<int64_t>(hull.end, move.first.offset + move.length)};
     }
-    const double time = due - kLongestWait / 16;
+    const double time = work_.jobs[feed.consumer].start - kLead;
     const Ref reloaded = new_buffer(about_.piece, hull.size());
     access(Opcode::ld, reloaded, stored_ + hull.begin, hull.size(), time - kInstant);
     for (Action& move : feed.moves) move.first = reloaded + (move.first.offset - hull.begin);
@@ -110,6 +119,19 @@ class TileRouter {
     add_job(about_.piece, -1, {action}, time);
   }
 
+  // Lengthens a chain of copies of the tile, whose first link may be read until `expires`, as far as the feed needs.
+  void deliver_from(std::vector<Ref>& chain, double expires, Feed& feed, double time) {
+    const int32_t piece = work_.buffers[chain[0].buffer].piece;
+    const auto link = static_cast<size_t>(std::max(0.0, std::ceil((time - expires) / kUsualLife)));
+    while (chain.size() <= link) {
+      const Action move = move_action(new_buffer(piece, about_.bytes), chain.back(), about_.bytes, purpose_);
+      copy(piece, piece, {move}, expires + (chain.size() - 1) * kUsualLife - kInstant / 2);
+      chain.push_back(move.result);
+    }
+    for (Action& move : feed.moves) move.first.buffer = chain[link].buffer;
+    deliver(feed, piece, time);
+  }
+
   void delay_at_receiver(Feed& feed) {
     const int32_t receiver = work_.jobs[feed.consumer].piece;
     const double time = arrival(feed);
@@ -137,6 +159,29 @@ class TileRouter {
   Ref stored_;
 };
 
+// Adds, for each piece whose tiles wait long, enough holders that each takes a small share of a core's memory.
+std::vector<Range> add_holders(Work& work, const std::vector<std::vector<Feed*>>& by_tile, int64_t memory_bytes) {
+  std::vector<double> held(work.pieces.size());  // bytes, on average
+  for (size_t tile = 0; tile < by_tile.size(); ++tile) {
+    double longest = 0;
+    for (const Feed* feed : by_tile[tile]) longest = std::max(longest, wait_of(work, *feed));
+    if (longest > kLongestWait) held[work.buffers[tile].piece] += longest * work.buffers[tile].bytes;
+  }
+  std::vector<Range> holders;
+  for (size_t piece = 0; piece < held.size(); ++piece) {
+    const Piece owner = work.pieces[piece];
+    // Little enough may as well stay where it is.
+    const auto count =
+        held[piece] < memory_bytes / 64.0
+            ? 0
+            : std::min(owner.jobs.size(), static_cast<int64_t>(std::ceil(6 * held[piece] / memory_bytes)));
+    holders.push_back({std::ssize(work.pieces), std::ssize(work.pieces) + count});
+    work.pieces.insert(work.pieces.end(), count,
+                       {owner.stage, owner.part, owner.planned_core, {}, {}, {}, {}, {}, true});
+  }
+  return holders;
+}
+
 }  // namespace
 
 void note_uses(const Job& job, std::vector<Use>& uses) {
@@ -152,13 +197,27 @@ void note_uses(const Job& job, std::vector<Use>& uses) {
 void route_feeds(Work& work, const std::vector<Use>& uses, const CostModel& costs, const PaceRules& rules) {
   std::vector<std::vector<Feed*>> by_tile(work.buffers.size());
   for (Feed& feed : work.feeds) by_tile[feed.moves[0].first.buffer].push_back(&feed);
-  for (const std::vector<Feed*>& feeds : by_tile) {
+  const std::vector<Range> holders = rules.waiting == Waiting::on_other_cores
+                                         ? add_holders(work, by_tile, costs.arch().core.local_memory.size)
+                                         : std::vector<Range>(work.pieces.size());
+  int64_t turn = 0;
+  for (std::vector<Feed*>& feeds : by_tile) {
     if (feeds.empty()) continue;
     TileRouter router(work, uses, costs, *feeds[0]);
+    if (const Range own = holders[work.jobs[feeds[0]->producer].piece]; !own.empty()) {
+      const auto late =
+          std::ranges::stable_partition(feeds, [&](Feed* feed) { return wait_of(work, *feed) <= kLongestWait; });
+      if (!late.empty()) {
+        router.through(static_cast<int32_t>(own.begin + turn++ % own.size()), {late.begin(), late.end()},
+                       rules.pipelined);
+      }
+      feeds.erase(late.begin(), late.end());
+    }
     if (rules.pipelined) {
       router.pipelined(feeds);
     } else {
-      for (Feed* feed : feeds) rules.spill ? router.spill_if_long(*feed) : router.at_once(*feed);
+      for (Feed* feed : feeds)
+        rules.waiting == Waiting::in_global_memory ? router.spill_if_long(*feed) : router.at_once(*feed);
     }
   }
   work.feeds = {};

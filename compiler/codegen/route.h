@@ -1,7 +1,7 @@
 // Turns feeds into jobs, at nominal times that keep every buffer's life below one interval.
 //
 // Addresses do not change between generations, so data that must wait longer in a pipelined program is handed on from
-// buffer to buffer. Without pipelining it may wait in global memory instead.
+// buffer to buffer.
 #pragma once
 
 #include <algorithm>

@@ -1,6 +1,7 @@
 #include "compiler/codegen/schedule.h"
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 #include <queue>
 
@@ -11,7 +12,8 @@
 namespace pimcycle::backend {
 namespace {
 
-constexpr size_t kMostConsidered = 24;  // of a core's ready jobs, earliest first
+constexpr double kLeastLookahead = 0.02;  // in intervals
+constexpr size_t kMostConsidered = 24;    // of a core's ready jobs, earliest first
 
 // Jobs are known by their rank in the nominal order.
 class Scheduler {
@@ -66,8 +68,9 @@ class Scheduler {
 
   struct CoreState {
     CoreClock clock;
-    std::vector<int32_t> jobs;  // all of them
-    size_t oldest = 0;          // the first of those that is not done
+    std::vector<int32_t> jobs;   // all of them
+    size_t oldest = 0;           // the first of those that has not begun
+    std::vector<int32_t> begun;  // and not done
     std::vector<int32_t> ready;
     double lookahead = 0;
     Cycles link_free = 0;
@@ -85,7 +88,7 @@ class Scheduler {
       if (buffer.space == Space::local && buffer.constant < 0) flow[core_of_piece[buffer.piece]] += buffer.bytes;
     }
     for (size_t core = 0; core < cores_.size(); ++core) {
-      const double share = rules_.boldness * std::max(spare[core], 0.0) / flow[core];
+      const double share = rules_.boldness * (std::max(spare[core], 0.0) / flow[core] + kLeastLookahead);
       cores_[core].lookahead = share >= 1 ? std::numeric_limits<double>::infinity() : share;
     }
   }
@@ -112,9 +115,16 @@ class Scheduler {
     if (std::exchange(cores_[core].turn, turn) != turn) turns_.emplace(turn, core);
   }
 
+  // The nominal time up to which a core has done everything.
+  double progress(const CoreState& core) const {
+    double time = core.oldest < core.jobs.size() ? jobs_[core.jobs[core.oldest]].job->start : 0;
+    for (int32_t rank : core.begun) time = std::min(time, jobs_[rank].key());
+    return time;
+  }
+
   bool may_start(const JobState& state) const {
     const CoreState& target = cores_[state.target];
-    return state.next > 0 || state.job->start <= jobs_[target.jobs[target.oldest]].job->start + target.lookahead;
+    return state.next > 0 || std::isinf(target.lookahead) || state.job->start <= progress(target) + target.lookahead;
   }
 
   Cycles earliest(const JobState& state) const {
@@ -145,7 +155,10 @@ class Scheduler {
     const JobState& state = jobs_[best];
     const Cycles partner = 2 * cores_[state.core + state.target - core].clock.now() - 1;
     if (partner > turn) return wake(core, partner);
-    advance(best);
+    // Between the messages of one job, work that overlaps would fill the receiver's port and keep the sender waiting.
+    do {
+      advance(best);
+    } while (state.core != state.target && !state.is_done() && costs_.arch().core.rob_size > 1);
     wake(state.core, 2 * cores_[state.core].clock.now());
     wake(state.target, 2 * cores_[state.target].clock.now());
   }
@@ -174,13 +187,18 @@ class Scheduler {
       schedule_[state.target].push_back(slot);
       exchange(state);
     }
-    ++state.next;
+    if (state.next++ == 0) {
+      for (int32_t id : {state.core, state.target}) {
+        CoreState& core = cores_[id];
+        if (core.begun.empty() || core.begun.back() != rank) core.begun.push_back(rank);
+        while (core.oldest < core.jobs.size() && jobs_[core.jobs[core.oldest]].next > 0) ++core.oldest;
+      }
+    }
     if (!state.is_done()) return prepare(state);
     ++finished_;
     for (int32_t id : {state.core, state.target}) {
-      CoreState& core = cores_[id];
-      std::erase(core.ready, rank);
-      while (core.oldest < core.jobs.size() && jobs_[core.jobs[core.oldest]].is_done()) ++core.oldest;
+      std::erase(cores_[id].ready, rank);
+      std::erase(cores_[id].begun, rank);
     }
     for (int32_t successor : dependencies_.successors[index]) {
       if (--dependencies_.predecessor_counts[successor] == 0) release(rank_of_[successor]);

@@ -71,11 +71,13 @@ struct Feed {
 struct Piece {
   int32_t stage = 0;
   int32_t part = 0;
+  int32_t planned_core = 0;
   Range jobs;     // its steps, in order
   Range feeds;    // into it
   Range buffers;  // that its steps use
   std::vector<ArrayGroup> groups;
   Demand demand;
+  bool only_holds = false;  // it has no steps, and keeps waiting tiles of its stage in whichever core has room
 };
 
 struct Work {

@@ -16,10 +16,12 @@ using backend::Recipe;
 
 // Ever more frugal ways to build the program, for as long as none fits.
 std::vector<Recipe> first_recipes(bool pipelined) {
-  std::vector<Recipe> recipes{{"streamed", pipelined ? 16 : 48, 0.8, pipelined}, {"small tiles", 128, 0.4, pipelined}};
-  if (pipelined) recipes.push_back({"one inference at a time", 128, 0.4, false});
-  recipes.push_back({"waiting data in global memory", 128, 0.5, false, true});
-  recipes.push_back({"smallest tiles", 4096, 0.15, false, true});
+  using enum backend::Waiting;
+  std::vector<Recipe> recipes{{"streamed", pipelined ? 16 : 48, 0.8, {pipelined}, pipelined ? 0.0 : 1.0}};
+  recipes.push_back({"small tiles", 128, 0.6, {pipelined, on_other_cores, 4, 0.01}});
+  if (pipelined) recipes.push_back({"one inference at a time", 128, 0.4, {false, on_other_cores, 2}});
+  recipes.push_back({"waiting data in global memory", 128, 0.5, {false, in_global_memory, 2}});
+  recipes.push_back({"smallest tiles", 4096, 0.15, {false, in_global_memory, 1}});
   return recipes;
 }
 
@@ -55,10 +57,15 @@ void try_variations(Contest& contest, const Arch& arch, bool by_latency) {
     contest.enter(recipe);
   }
   const Contest::Winner& winner = *contest.winner();
-  if (winner.recipe.pipelined && winner.parts == 1 && arch.core.rob_size == 1 &&
-      winner.proof.interval.upper_ns > 1.06 * winner.assignment.busiest_cycles * arch.core.period_ns) {
+  if (winner.recipe.pace.pipelined && winner.parts == 1 && arch.core.rob_size == 1 &&
+      winner.proof.interval.upper_ns > 1.12 * winner.assignment.busiest_cycles * arch.core.period_ns) {
     Recipe recipe = varied(winner.recipe, "more slack");
-    recipe.slack = 0.12;
+    recipe.pace.slack = 0.12;
+    contest.enter(recipe);
+  }
+  if (by_latency) {
+    Recipe recipe = varied(contest.winner()->recipe, "layers spread twice as wide");
+    recipe.haste = 2;
     contest.enter(recipe);
   }
   if (!by_latency && contest.winner()->parts == 1) try_smaller_chips(contest, arch);

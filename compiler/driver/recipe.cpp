@@ -29,6 +29,7 @@ std::vector<Correction> corrections_from(const Plan& plan, const Work& work) {
   std::vector<Demand> largest(plan.expected.size());
   std::vector<int64_t> pieces(plan.expected.size());
   for (const Piece& piece : work.pieces) {
+    if (piece.only_holds) continue;
     Demand& demand = largest[piece.stage];
     demand = {std::max(demand.cycles, piece.demand.cycles), 0,
               std::max(demand.memory_bytes, piece.demand.memory_bytes)};
@@ -92,7 +93,7 @@ Builder::Builder(const Graph& graph, const Arch& arch, const CompileOptions& opt
       options_(options),
       weights_(weights),
       progress_(progress),
-      stages_(form_stages(graph)) {}
+      stages_(form_stages(graph, arch.cores)) {}
 
 Draft Builder::draft_plan(const Recipe& recipe, const CostModel& costs, Plan plan) const {
   Work work = lower(graph_, stages_, plan, costs, options_.import.base_isa);
@@ -103,12 +104,9 @@ Draft Builder::draft_plan(const Recipe& recipe, const CostModel& costs, Plan pla
     total += piece.demand.cycles;
     largest = std::max(largest, piece.demand.cycles);
   }
-  const bool rewrites = plan.parts > 1;
-  pace(work, costs,
-       {.interval_cycles = std::max(largest, total / costs.arch().cores / plan.parts),
-        .pipelined = recipe.pipelined && !rewrites,
-        .spill = recipe.spill,
-        .slack = recipe.slack});
+  PaceRules rules = recipe.pace;
+  rules.pipelined &= plan.parts == 1;
+  pace(work, costs, rules, std::max(largest, total / costs.arch().cores / plan.parts));
   Assignment assignment = assign(work, plan, stages_, costs.arch());
   return {std::move(plan), std::move(work), std::move(assignment)};
 }
@@ -119,7 +117,8 @@ Draft Builder::draft(const Recipe& recipe) const {
   const TilingRules tiling{options_.tiling == "quick" ? TilingSolver::quick : TilingSolver::search, recipe.steps,
                            static_cast<int64_t>(recipe.memory_share * memory)};
   const PlanSpace space(graph_, stages_, costs, tiling, progress_);
-  PlanRules rules{recipe.one_memory_core, recipe.memory_share, recipe.spill, std::vector<Correction>(stages_.size())};
+  PlanRules rules{recipe.one_memory_core, recipe.memory_share, recipe.pace.waiting == Waiting::in_global_memory,
+                  recipe.haste, std::vector<Correction>(stages_.size())};
   const auto rank = [&](const Draft& draft) {
     return std::pair(std::max(draft.assignment.fullest_bytes, memory), draft.assignment.busiest_cycles);
   };

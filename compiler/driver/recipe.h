@@ -2,6 +2,7 @@
 #pragma once
 
 #include "compiler/codegen/assign.h"
+#include "compiler/codegen/pace.h"
 #include "compiler/codegen/schedule.h"
 #include "compiler/driver/compile.h"
 
@@ -9,12 +10,11 @@ namespace pimcycle::backend {
 
 struct Recipe {
   std::string name;
-  int64_t steps = 16;            // in which a piece does its work
-  double memory_share = 0.8;     // of a core's local memory that the plan may count on
-  bool pipelined = true;         // successive inferences are in different layers at once
-  bool spill = false;            // data may wait in global memory
+  int64_t steps = 16;         // in which a piece does its work
+  double memory_share = 0.8;  // of a core's local memory that the plan may count on
+  PaceRules pace;
+  double haste = 0;              // see PlanRules
   bool one_memory_core = true;   // only one core uses global memory
-  double slack = 0.02;           // in intervals, between a result and its use
   bool in_order = false;         // planned as if the reorder buffer had one entry
   int64_t core_divisor = 1;      // planned as if the chip had this many times fewer cores,
   int64_t crossbar_divisor = 1;  // and each core this many times fewer crossbars

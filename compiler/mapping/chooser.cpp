@@ -9,6 +9,7 @@ namespace {
 constexpr double kAnyTime = 1e18;
 constexpr double kIntervalStep = 1.01;
 constexpr double kPiecePrice = 0.01;           // every further piece brings messages and waiting
+constexpr double kDelayPrice = 0.15;           // of the chip, for an interval that a stage adds to the latency
 constexpr int64_t kRefinementItems = 400'000;  // that are packed, in all, while a choice is refined
 constexpr int kPatience = 250;                 // trials at one interval
 
@@ -33,10 +34,22 @@ struct Chooser::Price {
 const Chooser::Price Chooser::kPrices[] = {{0.1, 0, 1, 1}, {0.2, 0, 1, 0.3}, {1, 0.1, 0.3, 0.1}, {0.3, 0.6, 0.5, 0.3}};
 
 Chooser::Chooser(const PlanSpace& space, const PlanRules& rules, Range stages)
-    : space_(space), rules_(rules), stages_(stages), arch_(space.costs.arch()) {}
+    : space_(space), rules_(rules), stages_(stages), arch_(space.costs.arch()) {
+  for (int64_t stage = stages.begin; stage < stages.end; ++stage) {
+    double& quickest = quickest_.emplace_back(kAnyTime);
+    for (const TilingOption& option : space.options[stage])
+      quickest = std::min(quickest, corrected(stage, option, option.with_sending(1)).cycles);
+  }
+}
 
 bool Chooser::is_pinned(int64_t stage) const {
   return rules_.one_memory_core && space_.stages[stage].uses_global_memory;
+}
+
+double Chooser::longest_piece(int64_t stage, double interval) const {
+  return is_pinned(stage) || rules_.haste == 0
+             ? interval
+             : std::max(interval / rules_.haste, std::min(interval, 1.2 * quickest_[stage - stages_.begin]));
 }
 
 double Chooser::least_interval() const {
@@ -44,14 +57,12 @@ double Chooser::least_interval() const {
   double least = 1;
   for (int64_t stage = stages_.begin; stage < stages_.end; ++stage) {
     double work = kAnyTime;
-    double piece = kAnyTime;
+
     for (const TilingOption& option : space_.options[stage]) {
-      const double cycles = option.demand.cycles * rules_.corrections[stage].time_factor;
-      work = std::min(work, cycles * option.pieces);
-      piece = std::min(piece, cycles);
+      work = std::min(work, corrected(stage, option, option.demand).cycles * option.pieces);
     }
     total += work;
-    least = std::max(least, is_pinned(stage) ? work : piece);
+    least = std::max(least, is_pinned(stage) ? work : quickest_[stage - stages_.begin]);
   }
   return std::max(least, total / arch_.cores);
 }
@@ -80,12 +91,13 @@ const TilingOption* Chooser::cheapest(int64_t stage, double fanout, double inter
   double lowest = std::numeric_limits<double>::infinity();
   for (const TilingOption& option : space_.options[stage]) {
     const Demand demand = corrected(stage, option, option.with_sending(fanout));
-    if (demand.cycles * (is_pinned(stage) ? option.pieces : 1) > interval) continue;
+    if (demand.cycles * (is_pinned(stage) ? option.pieces : 1) > longest_piece(stage, interval)) continue;
     const double largest = largest_share(demand, core);
     const double remainder = largest < 0.2 || largest > 1 ? 0 : 1 / std::floor(1 / largest) - largest;
     const double each = price.time * demand.cycles / interval + price.crossbars * demand.crossbars / core.crossbars +
                         price.largest * largest + price.remainder * remainder + kPiecePrice;
     double cost = each * option.pieces + (price.time + price.largest) * option.fetches[0] * fetch;
+    if (rules_.haste > 0) cost += kDelayPrice * arch_.cores * demand.cycles * option.delay / interval;
     if (noise) cost *= 1 + 0.3 * (*noise)() / std::minstd_rand::max();
     if (largest > 1) cost += 1e6 * largest;  // above the memory of a core: the last resort
     if (cost < lowest) std::tie(best, lowest) = std::pair(&option, cost);
@@ -115,7 +127,8 @@ bool Chooser::complete(Choice& choice, const Price& price, std::minstd_rand* noi
     const double fanout = fanouts[stage] > 0 ? fanouts[stage] : 1;
     const TilingOption*& option = choice.options[stage - stages_.begin];
     const auto cycles = [&] { return corrected(stage, *option, option->with_sending(fanout)).cycles; };
-    if (!option || cycles() > choice.interval) option = cheapest(stage, fanout, choice.interval, price, noise);
+    if (!option || cycles() > longest_piece(stage, choice.interval))
+      option = cheapest(stage, fanout, choice.interval, price, noise);
     if (!option) return false;
     choice.expected[stage - stages_.begin] = option->with_sending(fanout);
     choice.work += cycles() * option->pieces / choice.interval;

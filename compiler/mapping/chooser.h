@@ -32,6 +32,7 @@ class Chooser {
   struct Price;
 
   bool is_pinned(int64_t stage) const;
+  double longest_piece(int64_t stage, double interval) const;
   double least_interval() const;
   Demand capacity(double interval) const;
   Demand corrected(int64_t stage, const TilingOption& option, const Demand& expected) const;
@@ -52,6 +53,7 @@ class Chooser {
   const PlanRules& rules_;
   Range stages_;
   const Arch& arch_;
+  std::vector<double> quickest_;  // the time of the smallest piece of each stage
 };
 
 }  // namespace pimcycle::backend

@@ -244,6 +244,9 @@ TilingOption Estimator::estimate(const Tiling& tiling, const PatternCost& patter
               : tiling.columns < extent.columns ? shape.row
                                                 : shape.tile;
   TilingOption option{tiling, tiling.pieces(extent)};
+  const Window* window = window_of(graph_, stage_);
+  option.delay = static_cast<double>(tiling.depths) / shape.tiles;
+  if (window && extent.rows == 1) option.delay /= ceil_div(window->y.input, tiling.step_rows);
   if (stage_.role != Role::store) {
     const int64_t width = bytes_of(graph_.tensors[stage_.tensor].bits);
     const int64_t run = std::min(shape.run, shape.row);

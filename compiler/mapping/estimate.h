@@ -30,6 +30,7 @@ struct TilingOption {
   int64_t pieces = 0;
   Demand demand;
   std::array<double, 2> fetches{1, 1};  // how many times over all pieces together read each input of the head
+  double delay = 0;                     // the share of its time between an input and the result that depends on it
   double send_cycles = 0;               // to send its results once
 
   Demand with_sending(double times) const {

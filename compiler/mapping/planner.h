@@ -31,8 +31,11 @@ struct Correction {
 
 struct PlanRules {
   bool one_memory_core = true;
-  double memory_share = 1;              // of a core's local memory that the estimates may fill
-  bool eager_parts = false;             // cut the network into parts for want of memory, not only of crossbars
+  double memory_share = 1;   // of a core's local memory that the estimates may fill
+  bool eager_parts = false;  // cut the network into parts for want of memory, not only of crossbars
+  // For one inference alone: no piece may take more than the interval over this, and long steps cost extra. Early and
+  // late layers then share cores, since they never run at once. 0 plans for throughput.
+  double haste = 0;
   std::vector<Correction> corrections;  // for each stage
 };
 

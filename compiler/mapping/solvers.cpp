@@ -83,6 +83,11 @@ class ConvLayouts {
     const int64_t by_columns = crossbars_ / phases * across_ / (channels * met(y)) - (reach(x_) - 1) / x_.stride;
     tiling.unrolling.pixels = std::min(rows_ / (tiling.depth * x_.stride), by_columns);
     if (tiling.unrolling.pixels > 1) add(tiling);
+    // Where whole windows fit the rows, gathering them needs no columns for the pixels at either side.
+    const int64_t windows = std::min((rows_ / tiling.depth - reach(x_)) / x_.stride + 1,
+                                     crossbars_ * across_ / (y.kernel * round_up(channels, across_)));
+    tiling.unrolling = {.pixels = windows};
+    if (windows > 1 && x_.kernel > 1) add(tiling);
     return layouts_.empty() ? search() : std::move(layouts_);
   }
 
@@ -195,7 +200,7 @@ class Frontier {
   bool beats(const TilingOption& a, const TilingOption& b) const {
     return a.demand.cycles <= b.demand.cycles && a.demand.crossbars <= b.demand.crossbars &&
            a.demand.memory_bytes <= std::max(b.demand.memory_bytes * 5 / 4, memory_bytes_ / 8) &&
-           a.fetches[0] <= b.fetches[0] * 2;
+           a.fetches[0] <= b.fetches[0] * 2 && a.delay <= b.delay * 2;
   }
 
   int64_t memory_bytes_;

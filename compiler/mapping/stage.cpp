@@ -9,6 +9,10 @@ namespace {
 
 constexpr size_t kLongestFusion = 32;
 
+// Below these, the core that loads an input can hand it out itself.
+constexpr int64_t kCoresToRelay = 32;
+constexpr int64_t kElementsToRelay = 1 << 14;
+
 // Elementwise work may see its elements in any shape. A few very long rows would neither stream nor fit a memory.
 Extent streamable(Extent extent) {
   constexpr int64_t kLongRow = 2048;
@@ -53,11 +57,16 @@ class Fuser {
     }
   }
 
-  std::vector<Stage> run() {
+  std::vector<Stage> run(int64_t cores) {
     auto layer = static_cast<int32_t>(graph_.layers.size());
     for (size_t i = 0; i < graph_.inputs.size(); ++i, ++layer) {
       const TensorId tensor = graph_.inputs[i].tensor;
-      if (escapes_[tensor] || !readers_[tensor].empty()) add(port_stage(Role::load, i, tensor, layer));
+      if (!escapes_[tensor] && readers_[tensor].empty()) continue;
+      add(port_stage(Role::load, i, tensor, layer));
+      if (cores < kCoresToRelay || graph_.tensors[tensor].extent.size() < kElementsToRelay) continue;
+      Stage relay = port_stage(Role::relay, i, tensor, layer);
+      read(relay, tensor, true);
+      add(std::move(relay));
     }
     std::vector<bool> taken(graph_.operations.size());
     for (size_t i = 0; i < graph_.operations.size(); ++i) {
@@ -86,7 +95,7 @@ class Fuser {
             .tensor = tensor,
             .extent = streamable(graph_.tensors[tensor].extent),
             .layer = layer,
-            .uses_global_memory = true};
+            .uses_global_memory = role != Role::relay};
   }
 
   bool is_available(TensorId id) const {
@@ -159,7 +168,7 @@ class Fuser {
 
 }  // namespace
 
-std::vector<Stage> form_stages(const Graph& graph) { return Fuser(graph).run(); }
+std::vector<Stage> form_stages(const Graph& graph, int64_t cores) { return Fuser(graph).run(cores); }
 
 std::vector<Layer> layers_with_ports(const Graph& graph) {
   std::vector<Layer> layers = graph.layers;

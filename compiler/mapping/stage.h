@@ -10,7 +10,12 @@
 
 namespace pimcycle::backend {
 
-enum class Role { load, compute, store };
+enum class Role {
+  load,
+  relay,  // takes an input in few long messages and hands it out in many short ones, to spare the loading core
+  compute,
+  store,
+};
 
 // The part of a tensor that one stage produces.
 struct Share {
@@ -37,7 +42,7 @@ struct Stage {
 };
 
 // Each stage comes after those that it reads.
-std::vector<Stage> form_stages(const Graph& graph);
+std::vector<Stage> form_stages(const Graph& graph, int64_t cores);
 
 // The graph's layers, then one for each port.
 std::vector<Layer> layers_with_ports(const Graph& graph);
