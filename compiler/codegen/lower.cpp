@@ -77,11 +77,13 @@ void lower_tile(PieceBuilder& builder, int64_t tile) {
     const Ref data = builder.gather(stage.tensor, builder.spans_of(tile));
     return access_region(builder, Opcode::st, tile, data, {work.output_buffers[stage.port]});
   }
-  if (stage.role == Role::load) {
-    result = builder.buffer(builder.rows_of(tile).size() * builder.row_length(), builder.bits(stage.tensor));
-    access_region(builder, Opcode::ld, tile, result, {work.input_buffers[stage.port]});
+  const int64_t elements = builder.rows_of(tile).size() * builder.row_length();
+  if (stage.role != Role::compute) result = builder.buffer(elements, builder.bits(stage.tensor));
+  if (stage.role == Role::load) access_region(builder, Opcode::ld, tile, result, {work.input_buffers[stage.port]});
+  if (stage.role == Role::relay) {
+    const Ref data = builder.gather(stage.tensor, builder.spans_of(tile));
+    builder.actions().push_back(move_action(result, data, work.buffers[result.buffer].bytes, builder.moving()));
   }
-
   if (head_as<Softmax>(graph, stage)) result = lower_softmax(builder, tile);
   if (head_as<Lookup>(graph, stage)) result = lower_lookup(builder, tile);
   builder.finish_tile(tile, result);

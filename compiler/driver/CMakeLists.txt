@@ -1,7 +1,2 @@
 pimcycle_library(driver)
-target_link_libraries(pimcycle_driver PUBLIC pimcycle::codegen)
-if(TARGET pimcycle::proof)
-  target_link_libraries(pimcycle_driver PUBLIC pimcycle::proof)
-else()
-  target_compile_definitions(pimcycle_driver PRIVATE PIMCYCLE_NO_PROOF)
-endif()
+target_link_libraries(pimcycle_driver PUBLIC pimcycle::codegen pimcycle::proof)

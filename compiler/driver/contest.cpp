@@ -53,9 +53,6 @@ bool Contest::compete(const Recipe& recipe, Candidate& candidate) {
 
 Proof Contest::prove_own(const Program& program) const {
   try {
-#ifdef PIMCYCLE_NO_PROOF
-    return {};
-#endif
     return prove(program, arch_, progress_);
   } catch (const ProgramFault& fault) {
     throw Bug(fmt::format("the compiler emitted a program that cannot run: {}", fault.what()));

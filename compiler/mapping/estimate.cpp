@@ -194,6 +194,10 @@ void Estimator::add_rowwise(const Shape& shape, TilingOption& option) const {
                             shape.rows * vector_cycles(Opcode::vsoftmax, shape.row, input.bits, head_bits());
     option.demand.memory_bytes += kBuffered * shape.tile * bytes_of(input.bits);
   }
+  if (stage_.role == Role::relay) {
+    option.demand.cycles +=
+        shape.tiles * vector_cycles(Opcode::lmv, shape.tile * bytes_of(graph_.tensors[stage_.tensor].bits), 0, 0);
+  }
   if (!stage_.uses_global_memory) return;
   const int64_t run = stage_.role == Role::compute ? shape.row : shape.run;
   const int64_t bytes = run * bytes_of(graph_.tensors[stage_.tensor].bits);
