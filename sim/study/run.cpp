@@ -56,7 +56,10 @@ double top1_accuracy(const Array& scores, const Array& labels) {
 }
 
 void judge_if_ready(Study& study) {
-  if (study.proof && study.simulation) study.feedback = judge(*study.proof, measurement(*study.simulation));
+  if (!study.proof || !study.simulation) return;
+  study.feedback = judge(*study.proof, measurement(*study.simulation));
+  if (!study.simulation->modelled)
+    study.proof->interval = study.proof->latency = {};  // no proof knows the user's memory
 }
 
 }  // namespace
@@ -98,6 +101,9 @@ Study study_program(std::shared_ptr<const Program> program, const Arch& arch, co
 
 void add_proof(Study& study, const Progress& progress) {
   if (!study.proof || !study.proof->certificate) study.proof = prove(*study.program, study.arch, progress);
+  for (const std::string& warning : study.proof->warnings) {
+    if (std::ranges::count(study.notes, warning) == 0) study.notes.push_back(warning);
+  }
   judge_if_ready(study);
 }
 
