@@ -42,7 +42,7 @@ void try_smaller_chips(Contest& contest, const Arch& arch) {
   for (int64_t divisor = 2; divisor <= arch.cores; divisor *= 2) {
     const Contest::Winner& winner = *contest.winner();
     const double even_ns = winner.assignment.total_cycles / (arch.cores / divisor) * arch.core.period_ns;
-    if (even_ns > 1.25 * winner.proof.interval.upper_ns.value_or(0)) break;
+    if (even_ns > 1.25 * winner.proof.interval.lower_ns.value_or(0)) break;
     Recipe recipe = varied(base, fmt::format("{} cores", arch.cores / divisor));
     recipe.core_divisor = divisor;
     if (!contest.enter(recipe)) break;

@@ -25,13 +25,12 @@ bool Contest::enter(const Recipe& recipe) {
 
 bool Contest::compete(const Recipe& recipe, Candidate& candidate) {
   Draft draft = builder_.draft(recipe);
-  if (winner_ && !by_latency_) {
+  if (winner_ && !by_latency_ && !recipe.in_order) {
     const double busiest_ns = draft.assignment.busiest_cycles * arch_.core.period_ns;
-    const double best_ns = winner_->proof.interval.upper_ns.value_or(busiest_ns);
+    const double best_ns = winner_->proof.interval.lower_ns.value_or(busiest_ns);
     if (busiest_ns > best_ns) {
-      candidate.fate =
-          fmt::format("not scheduled: its busiest core has {:.0f}% more work than fits the interval of '{}'",
-                      100 * (busiest_ns / best_ns - 1), winner_->recipe.name);
+      candidate.fate = fmt::format("not scheduled: its busiest core has {:.0f}% more work than the lower bound of '{}'",
+                                   100 * (busiest_ns / best_ns - 1), winner_->recipe.name);
       return busiest_ns < 1.05 * best_ns;
     }
   }
