@@ -1,0 +1,7 @@
+import pytest
+from small_models import Runner
+
+
+@pytest.fixture
+def runner(tmp_path):
+    return Runner(tmp_path)

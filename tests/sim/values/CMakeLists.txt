@@ -1,0 +1,1 @@
+pimcycle_tests(values pimcycle::values)
