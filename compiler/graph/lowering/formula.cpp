@@ -137,7 +137,12 @@ Value less(const Value& first, const Value& second) { return compare(vvless, fir
 
 Value equal(const Value& first, const Value& second) { return compare(vvequal, first, second); }
 
-Value logical_not(const Value& operand) { return 1.0 - operand; }
+Value logical_not(const Value& operand) {
+  if (operand.opposite) return *operand.opposite;
+  Value result = 1.0 - operand;
+  result.opposite = std::make_shared<Value>(operand);
+  return result;
+}
 
 Value where(const Value& condition, const Value& if_true, const Value& if_false) {
   const Shape shape = broadcast_shape(condition.shape, broadcast_shape(if_true.shape, if_false.shape));

@@ -71,6 +71,7 @@ Value window_on(const Value& value, Shape shape, Shape strides, int64_t offset) 
   result.strides = std::move(strides);
   result.offset = offset;
   result.padding = nullptr;
+  result.opposite = nullptr;
   return result;
 }
 

@@ -36,6 +36,7 @@ struct Value {
   Type type = Type::float32;
   std::shared_ptr<const Storage> storage;
   std::shared_ptr<const Padding> padding;  // set when this is another value with zeros around it
+  std::shared_ptr<const Value> opposite;   // set when this is the logical negation of another
 
   Value(double scalar = 0);  // implicit, so that formulas read as formulas
   Value(Shape dense_shape, Type element_type, Storage elements);
