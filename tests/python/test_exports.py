@@ -153,6 +153,8 @@ def test_quantize_pairs_per_channel_on_square_weights(runner, axis, zero_point):
 @pytest.mark.parametrize("names", [("", ""), ("same", "same"), ('卷积 "1"', "<b>é\n\\")])
 def test_node_names_stay_text(runner, names):
     model = convolution()
+    expected = model.expected()
+    model.expected = lambda: expected  # ONNX Runtime refuses repeated names
     for node, name in zip(model.proto.graph.node, names, strict=True):
         node.name = name
     reported = [layer["name"] for layer in runner.check(model)["layers"]]

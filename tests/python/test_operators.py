@@ -12,8 +12,10 @@ from onnx import numpy_helper
 from onnx.backend.test.case.node import collect_testcases
 
 TABLE = (ROOT / "docs/models.md").read_text().split("## Operators")[1].split("\n## ")[0]
-OPERATORS = sorted({name for row in re.findall(r"^\|[^|]+\|([^|]+)\|", TABLE, re.M) for name in re.findall(r"`(\w+)`", row)})
-CONSTANT_FIRST_INPUT = {"ConstantOfShape", "If", "Range"}
+OPERATORS = sorted(
+    {name for row in re.findall(r"^\|[^|]+\|([^|]+)\|", TABLE, re.M) for name in re.findall(r"`(\w+)`", row)}
+)
+CONSTANT_FIRST_INPUT = {"Constant", "ConstantOfShape", "If", "Range"}
 TYPES = {"float32", "bool", "int8", "uint8", "int32", "int64"}
 REFUSED_OR_BEYOND_FLOATS = re.compile("training|with_argmax|diagonal|scatternd_|edge_cases|empty|zero_size|allowzero")
 
@@ -49,5 +51,6 @@ def test_operator(runner, examples, operator):
         varying = 0 if operator in CONSTANT_FIRST_INPUT else 1
         for value, array in zip(model.graph.input[varying:], inputs[varying:], strict=True):
             model.graph.initializer.append(numpy_helper.from_array(np.asarray(array), value.name))
-        for got, want in zip(runner.outputs(model, inputs[:varying]), outputs, strict=True):
+        model.graph.input.append(onnx.helper.make_tensor_value_info("unused", onnx.TensorProto.FLOAT, [1]))
+        for got, want in zip(runner.outputs(model, [*inputs[:varying], np.float32([0])]), outputs, strict=True):
             np.testing.assert_allclose(got, want, rtol=1e-3, atol=1e-4, err_msg=model.graph.name, strict=True)

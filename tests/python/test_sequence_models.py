@@ -38,6 +38,11 @@ def test_quantized_encoder_still_masks(runner, bits, tolerance):
     runner.check(model, "--values", "quantized", *samples, chip=chip, tolerance=tolerance)
 
 
+def test_indices_from_the_inputs_may_pick_from_activations(runner):
+    nodes = "last = ArgMax<axis=0>(ids) y = Gather<axis=1>(x, last) z = GatherElements(table, ids)"
+    runner.check(Model(nodes, {"x": (2, 4, 3), "ids": [1, -2, 4, 0]}, outputs="y z", table=(5,)))
+
+
 def test_an_index_outside_the_table_is_refused(runner):
     model = Model("y = Gather(table, ids)", {"ids": [1, 5]}, table=(5, 4))
     command = runner.command(model.proto, "--input", runner.saved("ids", model.inputs["ids"]))

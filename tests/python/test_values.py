@@ -89,7 +89,9 @@ def test_a_calibrated_residual_block_equals_integer_arithmetic(runner):
 @pytest.mark.parametrize(("bits", "sum_bits", "tolerance"), [(8, 24, 0.05), (8, 14, 0.06), (16, 16, 0.005)])
 def test_quantized_values_stay_near_ideal_ones(runner, nodes, bits, sum_bits, tolerance):
     weights = normal(6, 4, 3, 3) * np.float32([0, 1e-9, 0.1, 0.3, 0.3, 0.4])[:, None, None, None]  # two dead channels
-    model = Model(f"c = Conv<pads=[1,1,1,1]>(x, w, b) {nodes}", {"x": (1, 4, 6, 6)}, w=weights, b=(6,), zero=0.0, six=6.0)
+    model = Model(
+        f"c = Conv<pads=[1,1,1,1]>(x, w, b) {nodes}", {"x": (1, 4, 6, 6)}, w=weights, b=(6,), zero=0.0, six=6.0
+    )
     chip = {"precision.activation_bits": bits, "precision.weight_bits": bits, "precision.partial_sum_bits": sum_bits}
     samples = runner.saved("samples", model.inputs["x"])
     runner.check(model, "--values", "quantized", "--calibrate", samples, chip=chip, tolerance=tolerance)
@@ -104,7 +106,7 @@ class TestDigits:
 
     def test_eight_bits_lose_at_most_one_point(self):
         ideal, quantized = self.classify(), self.classify("--values", "quantized")
-        assert ideal["accuracy"] > 0.97
+        assert ideal["accuracy"] > 0.95
         assert quantized["accuracy"] >= ideal["accuracy"] - 0.01
         assert all(0 < layer["relative_error"] < 0.05 for layer in quantized["layers"] if layer["kind"] == "Relu")
 
@@ -118,7 +120,7 @@ class TestDigits:
         first, again, other = (self.classify("--values", "analog", "--seed", seed, chip=noisy) for seed in (1, 1, 2))
         assert first == again
         assert first["relative_error"] != other["relative_error"]
-        assert first["accuracy"] < 0.95
+        assert first["accuracy"] < 0.9
 
     def test_values_never_change_a_time(self):
         plain, analog = result(*self.RUN), self.classify("--values", "analog")

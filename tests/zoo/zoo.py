@@ -49,13 +49,17 @@ class Zoo:
         files = [self.folder / f"y{index}.npy" for index in range(len(expected[0]))]
         data = [*self.given("--input", inputs), *(part for file in files for part in ("--output", file))]
         _, seconds, _ = self.measured("simulate", self.folder / "program", *ARCH, "--generations", 1, *data, *options)
-        return [(np.load(file), np.stack([one[index] for one in expected])) for index, file in enumerate(files)], seconds
+        return [
+            (np.load(file), np.stack([one[index] for one in expected])) for index, file in enumerate(files)
+        ], seconds
 
     def require(self, name, holds):
         self.faults += [f"{name}: {what}" for what, held in holds.items() if not held]
 
     def check(self, name, case):
-        report, seconds, megabytes = self.measured("run", case.path, *ARCH, *case.options, "-o", self.folder / "program")
+        report, seconds, megabytes = self.measured(
+            "run", case.path, *ARCH, *case.options, "-o", self.folder / "program"
+        )
         pairs, _ = self.compare(case.path, case.inputs)
         error = max(np.abs(got - want).max() / np.abs(want).max() for got, want in pairs)
         lower, upper = report["bounds"]["lower_ns"], report["bounds"]["upper_ns"] or np.inf
@@ -71,10 +75,14 @@ class Zoo:
         cosines, agreed = {mode: [] for mode in modes}, dict.fromkeys(modes, 0)
         photos = photographs()
         for samples, tests in [(photos[::2], photos[1::2]), (photos[1::2], photos[::2])]:
-            self.measured("compile", case.path, *ARCH, *self.given("--calibrate", {"x": samples}), "-o", self.folder / "program")
+            self.measured(
+                "compile", case.path, *ARCH, *self.given("--calibrate", {"x": samples}), "-o", self.folder / "program"
+            )
             for mode, options in modes.items():
                 [(got, want)], _ = self.compare(case.path, {"x": tests}, "--values", mode, *options)
-                cosines[mode] += list((got * want).sum(-1) / np.linalg.norm(got, axis=-1) / np.linalg.norm(want, axis=-1))
+                cosines[mode] += list(
+                    (got * want).sum(-1) / np.linalg.norm(got, axis=-1) / np.linalg.norm(want, axis=-1)
+                )
                 agreed[mode] += (got.argmax(-1) == want.argmax(-1)).sum()
         print("\n| Values | Least logit cosine | Same top class | One inference (s) |\n|---|---|---|---|")
         for mode, options in modes.items():
@@ -92,7 +100,9 @@ def main():
     onnxruntime.set_default_logger_severity(3)
     cases = {name: make(options.keep) for name, make in MODELS.items() if any(part in name for part in options.names)}
     zoo = Zoo(options.keep)
-    checks = [(zoo.check, name) for name in cases] + [(zoo.check_accuracy, name) for name in cases if "resnet18" in name]
+    checks = [(zoo.check, name) for name in cases] + [
+        (zoo.check_accuracy, name) for name in cases if "resnet18" in name
+    ]
     print("| Model | Error | Interval (us) | Upper / lower | Verdict | `run` (s) | Memory (MB) |\n" + "|---" * 7 + "|")
     for check, name in checks:
         try:

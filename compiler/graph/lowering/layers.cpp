@@ -143,6 +143,22 @@ Value multiply_by_weights(const Value& value, Value weights) {
   return rows.restored(run_conv(conv, rows.value, weights, shape));
 }
 
+// The rows of a matrix that indices from the model's inputs name.
+Value look_up(const Value& matrix, const Value& indices) {
+  const int64_t rows = matrix.shape[0];
+  const int64_t row_length = matrix.shape[1];
+  if (!matrix.is_constant()) {  // only a constant can lie in global memory, so multiply by one-hot rows
+    const Value numbers = integer_constant({rows}, count_up(0, rows));
+    return matmul(cast(equal(look_up(reshape(numbers, {rows, 1}), indices), numbers), matrix.type), matrix);
+  }
+  Builder& builder = *indices.storage->builder;
+  const int32_t bits = builder.bits_for(matrix.type);
+  const Operation lookup{Lookup{row_length},
+                         {builder.read(with_bits(indices, kIndexBits), {indices.size(), 1, 1}, kIndexBits),
+                          builder.read(matrix, {rows, 1, row_length}, bits)}};
+  return builder.emit(lookup, {indices.size(), row_length}, matrix.type, {indices.size(), 1, row_length}, bits);
+}
+
 }  // namespace
 
 Value convolve(const Value& image, const Value& weights, const std::vector<Axis>& axes, int64_t groups) {
@@ -272,17 +288,10 @@ Value gather(const Value& table, const Value& indices, int64_t axis) {
     return reshape(picked, joined(joined(before, indices.shape), after));
   }
   if (indices.is_constant()) refuse("its indices are in an external data file that is missing; restore the file");
-  if (!table.is_constant()) refuse("either the data or the indices must be constant, but both depend on the inputs");
-
-  Builder& builder = *indices.storage->builder;
+  if (table.size() == 0) refuse("a tensor of shape {} has no elements", describe(table.shape));
   const Value rows = transpose(table, joined({axis}, without(count_up(0, table.rank()), {axis})));
-  const int64_t row_length = element_count(joined(before, after));
-  const int32_t bits = builder.bits_for(table.type);
-  const Operation lookup{Lookup{row_length},
-                         {builder.read(with_bits(indices, kIndexBits), {indices.size(), 1, 1}, kIndexBits),
-                          builder.read(rows, matrix_extent(rows, row_length), bits)}};
-  const Value found = builder.emit(lookup, joined(indices.shape, joined(before, after)), table.type,
-                                   {indices.size(), 1, row_length}, bits);
+  const Value matrix = reshape(rows, {table.shape[axis], element_count(joined(before, after))});
+  const Value found = reshape(look_up(matrix, indices), joined(indices.shape, joined(before, after)));
   const int64_t lead = indices.rank();
   return transpose(found,
                    joined(joined(count_up(lead, lead + axis), count_up(0, lead)), count_up(lead + axis, found.rank())));

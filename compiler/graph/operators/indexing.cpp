@@ -121,7 +121,7 @@ Value element_number(const Values& coordinates, const Shape& shape) {
 }
 
 Value gather_elements(const Call& call) {
-  const Value& indices = call.known(1);
+  const Value& indices = call[1];
   Values coordinates;
   for (int64_t axis = 0; axis < indices.rank(); ++axis) coordinates.push_back(coordinate(indices.shape, axis));
   coordinates[checked_axis(call.integer("axis", 0), indices.rank())] = indices;
@@ -143,7 +143,7 @@ std::pair<Value, Value> indexed_slices(const Value& data, const Value& indices, 
 }
 
 Value gather_nd(const Call& call) {
-  const auto [slices, numbers] = indexed_slices(call[0], call.known(1), call.integer("batch_dims", 0));
+  const auto [slices, numbers] = indexed_slices(call[0], call[1], call.integer("batch_dims", 0));
   return gather(slices, numbers, 0);
 }
 

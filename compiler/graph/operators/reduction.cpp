@@ -94,17 +94,17 @@ Value batch_normalization(const Call& call) {
   return call[0] * spread(scale) + spread(call[2] - call[3] * scale);
 }
 
-Value inverse_root_mean_square(const Call& call, const Value& x, const Axes& axes) {
+Value root_mean_square(const Call& call, const Value& x, const Axes& axes) {
   const auto count = static_cast<double>(element_count(permuted(x.shape, axes)));
-  return narrowed(map(vrecip, map(vsqrt, sum_of_squares(x, axes) / count + call.real("epsilon", 1e-5F))));
+  return narrowed(map(vsqrt, sum_of_squares(x, axes) / count + call.real("epsilon", 1e-5F)));
 }
 
 // The standardised value, its mean, and the inverse of its deviation.
 Values standardise(const Call& call, const Value& x, const Axes& axes) {
   const Value centre = mean(x, axes);
   const Value centred = x - centre;
-  const Value factor = inverse_root_mean_square(call, centred, axes);
-  return {centred * factor, centre, factor};
+  const Value deviation = root_mean_square(call, centred, axes);
+  return {centred / deviation, centre, map(vrecip, deviation)};
 }
 
 Axes trailing_axes(const Call& call) {
@@ -118,7 +118,7 @@ Values layer_normalization(const Call& call) {
 }
 
 Value rms_normalization(const Call& call) {
-  return call[0] * inverse_root_mean_square(call, call[0], trailing_axes(call)) * call[1];
+  return call[0] / root_mean_square(call, call[0], trailing_axes(call)) * call[1];
 }
 
 Value scale_channels(const Call& call, const Value& x) {
