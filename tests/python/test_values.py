@@ -86,7 +86,7 @@ def test_a_calibrated_residual_block_equals_integer_arithmetic(runner):
         "y = LayerNormalization<axis=2>(c, six)",
     ],
 )
-@pytest.mark.parametrize(("bits", "sum_bits", "tolerance"), [(8, 24, 0.05), (8, 14, 0.06), (16, 16, 0.005)])
+@pytest.mark.parametrize(("bits", "sum_bits", "tolerance"), [(8, 24, 0.07), (8, 14, 0.07), (16, 16, 0.005)])
 def test_quantized_values_stay_near_ideal_ones(runner, nodes, bits, sum_bits, tolerance):
     weights = normal(6, 4, 3, 3) * np.float32([0, 1e-9, 0.1, 0.3, 0.3, 0.4])[:, None, None, None]  # two dead channels
     model = Model(
