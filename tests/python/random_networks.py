@@ -28,7 +28,9 @@ class Network:
 
     @staticmethod
     def slide(size, kernel, strides, pads, dilations=(1, 1)):
-        return [(size[i] + pads[i] + pads[i + 2] - (kernel[i] - 1) * dilations[i] - 1) // strides[i] + 1 for i in (0, 1)]
+        return [
+            (size[i] + pads[i] + pads[i + 2] - (kernel[i] - 1) * dilations[i] - 1) // strides[i] + 1 for i in (0, 1)
+        ]
 
     def conv(self, x, channels, kernel, strides=(1, 1), pads=None, dilations=(1, 1), group=1, bias=True):
         pads = [k // 2 for k in kernel] * 2 if pads is None else pads
@@ -36,7 +38,9 @@ class Network:
         inputs = [x, self.weight(shape, np.sqrt(1.5 / np.prod(shape[1:])))]
         inputs += [self.weight([channels], 0.1)] if bias else []
         size = self.slide(x[1][1:], kernel, strides, pads, dilations)
-        return self.node("Conv", inputs, (channels, *size), strides=strides, pads=pads, dilations=dilations, group=group)
+        return self.node(
+            "Conv", inputs, (channels, *size), strides=strides, pads=pads, dilations=dilations, group=group
+        )
 
     def pool(self, operator, x, kernel, strides, pads=(0, 0, 0, 0), **attributes):
         shape = (x[1][0], *self.slide(x[1][1:], kernel, strides, pads))
