@@ -4,12 +4,10 @@ from __future__ import annotations
 
 import io
 import warnings
-from collections.abc import Sequence
 
 from matplotlib.axes import Axes
-from matplotlib.axis import Axis
 from matplotlib.figure import Figure
-from matplotlib.ticker import EngFormatter, FuncFormatter, MaxNLocator
+from matplotlib.ticker import EngFormatter, FuncFormatter
 
 BLUE = "#2a6fbb"
 ORANGE = "#e08a1e"
@@ -49,12 +47,6 @@ def time_ticks() -> FuncFormatter:
 
 def energy_ticks() -> FuncFormatter:
     return scaled("J", 1e-12)
-
-
-def core_ticks(axis: Axis, ids: Sequence[int]) -> None:
-    """For an axis with one place for each of these cores."""
-    axis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
-    axis.set_major_formatter(lambda place, _: str(ids[int(place)]) if 0 <= place < len(ids) else "")
 
 
 def tidy(axes: Axes, title: str) -> None:

@@ -9,23 +9,31 @@ import matplotlib as mpl
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.colors import BoundaryNorm, ListedColormap, Normalize
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator, NullFormatter, PercentFormatter
 
 from . import sweeps
-from ._drawing import BLUE, GREY, ORANGE, RED, Picture, core_ticks, energy_ticks, label, tidy, time_ticks
+from ._drawing import BLUE, GREY, ORANGE, RED, Picture, energy_ticks, label, tidy, time_ticks
 from .result import Result
 
 MOST_LAYERS = 16
+MOST_TICKS = 32
 STALL_COLOURS = ["#8c564b", ORANGE, "#2ca02c", "#9467bd", "#17becf", "#e377c2", "#bcbd22", "#7f7f7f"]
 
 
 def _boxes(left: Any, top: Any, right: Any, bottom: Any, **style: Any) -> PolyCollection:
-    return PolyCollection(
-        np.array([[left, top], [right, top], [right, bottom], [left, bottom]]).transpose(2, 0, 1), **style
-    )
+    corners: Any = np.array([[left, top], [right, top], [right, bottom], [left, bottom]])
+    return PolyCollection(corners.transpose(2, 0, 1), **style)
+
+
+def _shades(count: int) -> ListedColormap:
+    """Colours in an order, of which neighbours still differ."""
+    shades = mpl.colormaps["viridis"](np.linspace(0.1, 0.9, count))[:, :3]
+    shades[1::2] **= 0.6
+    return ListedColormap(shades)
 
 
 def _critical(result: Result) -> dict[int, float]:
@@ -34,7 +42,27 @@ def _critical(result: Result) -> dict[int, float]:
 
 
 def _active(result: Result) -> list[dict[str, Any]]:
-    return [core for core in result.cores if core["program_length"]] or result.cores
+    """In the order of their main layers, which is that of the pipeline."""
+    cores = [core for core in result.cores if core["program_length"]] or result.cores
+    return sorted(cores, key=lambda core: core["main_layer"] or 0)
+
+
+def _layer_of(result: Result, core: dict[str, Any], most: int = 22) -> str:
+    return "" if core["main_layer"] is None else label(result.layers[core["main_layer"]]["name"], most)
+
+
+def _name_cores(axis: Axis, result: Result, **style: Any) -> None:
+    """For an axis with one place for each active core: every core while they are few, and else their layers."""
+    cores = _active(result)
+    gap = len(cores) / MOST_TICKS
+    by_layer = gap > 1 and "layers" in result.data
+    ticks: dict[int, str] = {}
+    for place, core in enumerate(cores):
+        starts = not by_layer or place == 0 or core["main_layer"] != cores[place - 1]["main_layer"]
+        if starts and place >= max(ticks, default=-gap) + gap:
+            ticks[place] = _layer_of(result, core) if by_layer else f"{_layer_of(result, core)}  {core['id']}".strip()
+    axis.set_ticks(list(ticks), list(ticks.values()), fontsize=8, **style)
+    axis.set_label_text(f"{len(cores)} cores, by main layer" if by_layer else "core")
 
 
 def _draw_links(figure: Picture, axes: Axes, result: Result, places: Any) -> None:
@@ -42,18 +70,18 @@ def _draw_links(figure: Picture, axes: Axes, result: Result, places: Any) -> Non
     loads = np.array([link["busy_ns"] for link in links]) / result.makespan_ns
     order = np.argsort(loads)  # the busier direction lies on top
     segments = [places[[links[index]["from"], links[index]["to"]]] for index in order]
-    widths = (0.25 + loads[order] / loads.max()) * min(6, 70 / (places.max() + 1))
-    lines = LineCollection(segments, array=loads[order], cmap="YlOrRd", norm=Normalize(0), linewidths=widths)
+    widths = (0.5 + loads[order] / loads.max()) * min(6, 70 / (places.max() + 1))
+    lines = LineCollection(segments, array=loads[order], cmap="plasma_r", norm=Normalize(0), linewidths=widths)
     axes.add_collection(lines)
     figure.colorbar(lines, format=PercentFormatter(1), label="share of the time that a link is busy", shrink=0.8)
 
 
 def floor_plan(result: Result, show: str = "layers") -> Picture:
-    """The chip, with each core coloured by its main layer ("layers"), by its "crossbars", or the load on its "links"."""
+    """The chip, coloured by the main layer of each core ("layers"), its "crossbars", or the load on the "links"."""
     places = np.array([result.floor_plan["x"], result.floor_plan["y"]]).T
     width, height = places.max(axis=0) + 1
-    figure = Picture(9, float(np.clip(6 * height / width, 2.5, 7)) + 0.6)
-    axes = figure.add_subplot(xlim=(-0.6, width - 0.4), ylim=(height - 0.4, -0.6), aspect="equal")
+    figure = Picture(9, float(np.clip(min(6 * height / width, 1.5 * height), 2.5, 7)) + 0.6)
+    axes = figure.add_subplot(xlim=(-0.6, width - 0.4), ylim=(height - 0.4, -0.6), aspect="equal", anchor="C")
     axes.set_axis_off()
 
     def squares(ids: Sequence[int], **style: Any) -> PolyCollection:
@@ -62,7 +90,7 @@ def floor_plan(result: Result, show: str = "layers") -> Picture:
         axes.add_collection(boxes)
         return boxes
 
-    squares(range(len(places)), facecolors=GREY)
+    squares(range(len(places)), facecolors="#eef0f3" if show == "links" else GREY)
     cores = _active(result)
     ids = [core["id"] for core in cores]
     if show == "links":
@@ -70,7 +98,7 @@ def floor_plan(result: Result, show: str = "layers") -> Picture:
     elif show == "layers" and "layers" in result.data:
         layers, ranks = np.unique([core["main_layer"] or 0 for core in cores], return_inverse=True)
         norm = BoundaryNorm(np.arange(len(layers) + 1) - 0.5, len(layers))
-        boxes = squares(ids, array=ranks, cmap=mpl.colormaps["viridis"].resampled(len(layers)), norm=norm)
+        boxes = squares(ids, array=ranks, cmap=_shades(len(layers)), norm=norm)
         bar = figure.colorbar(boxes, shrink=0.95)
         ticks = np.unique(np.linspace(0, len(layers) - 1, min(len(layers), 21)).round().astype(int))
         bar.set_ticks(ticks.tolist(), labels=[label(result.layers[layers[tick]]["name"]) for tick in ticks], fontsize=8)
@@ -90,7 +118,7 @@ def floor_plan(result: Result, show: str = "layers") -> Picture:
             axes.text(x, y, str(core), ha="center", va="center", fontsize=7 if width > 8 else 11, bbox=plate)
     if legend:
         figure.legend(handles=legend, loc="outside lower center", ncols=2, frameon=False)
-    axes.set_title("Link load" if show == "links" else "Mapping on the floor plan", loc="left")
+    figure.suptitle("Link load" if show == "links" else "Mapping on the floor plan", x=0.02, ha="left")
     return figure
 
 
@@ -125,8 +153,7 @@ def utilisation(result: Result) -> Picture:
         axes.yaxis.set_major_formatter(PercentFormatter(1))
         axes.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False, reverse=axes is top)
         tidy(axes, title)
-    core_ticks(bottom.xaxis, [core["id"] for core in cores])
-    bottom.set_xlabel("core")
+    _name_cores(bottom.xaxis, result, rotation=90 if "layers" in result.data and len(cores) > 6 else 0)
     return figure
 
 
@@ -171,7 +198,7 @@ def energy(result: Result) -> Picture:
 
 def timeline(result: Result) -> Picture:
     """The first generations passing through the cores, beside each core's share of the critical cycle."""
-    ids = [core["id"] for core in _active(result)]
+    ids = pd.Index([core["id"] for core in _active(result)])
     spans = pd.DataFrame(result.timeline, columns=["core", "generation", "start_ns", "end_ns"])
     spans = spans[spans["core"].isin(ids)]
     critical = _critical(result)
@@ -180,26 +207,25 @@ def timeline(result: Result) -> Picture:
         1, 1 + bool(critical), sharey=True, squeeze=False, width_ratios=[6, 1][: 1 + bool(critical)]
     )[0]
     half = 0.4 if len(ids) <= 64 else 0.5
-    rows = np.searchsorted(ids, spans["core"])
+    rows = ids.get_indexer(pd.Index(spans["core"]))
     count = int(spans["generation"].to_numpy().max(initial=0)) + 1
-    shades = mpl.colormaps["viridis"](np.linspace(0.1, 0.9, count))[:, :3]
-    shades[1::2] **= 0.6  # so that neighbours differ
-    style = {"cmap": ListedColormap(shades), "norm": Normalize(-0.5, count - 0.5), "antialiaseds": False}
+    style = {"cmap": _shades(count), "norm": Normalize(-0.5, count - 0.5), "antialiaseds": False}
     colours = _boxes(spans["start_ns"], rows - half, spans["end_ns"], rows + half, array=spans["generation"], **style)
     axes.add_collection(colours)
-    axes.set(xlim=(0, spans["end_ns"].to_numpy().max(initial=1)), ylim=(len(ids) - 0.5, -0.5), ylabel="core")
+    axes.set(xlim=(0, spans["end_ns"].to_numpy().max(initial=1)), ylim=(len(ids) - 0.5, -0.5))
     axes.xaxis.set(major_formatter=time_ticks(), major_locator=MaxNLocator(6))
-    core_ticks(axes.yaxis, ids)
+    _name_cores(axes.yaxis, result)
     figure.colorbar(
         colours, ax=axes, label="generation", location="bottom", ticks=MaxNLocator(integer=True), shrink=0.5, aspect=35
     )
     tidy(axes, "Pipeline timeline")
     if critical:
-        places = np.searchsorted(ids, list(critical))
+        places = ids.get_indexer(pd.Index(list(critical)))
         side[0].hlines(places, 0, list(critical.values()), color=RED, linewidth=float(np.clip(120 / len(ids), 1.5, 14)))
-        axes.plot(np.full(len(places), axes.get_xlim()[1]), places, "<", color=RED, markersize=5, clip_on=False)
+        marks = {"transform": axes.get_yaxis_transform(), "clip_on": False, "markersize": 6 if len(ids) <= 64 else 2}
+        axes.plot(np.ones(len(places)), places, "<", color=RED, **marks)
         side[0].set_xlim(0)
-        side[0].xaxis.set(major_formatter=PercentFormatter(1), major_locator=MaxNLocator(2))
+        side[0].xaxis.set(major_formatter=PercentFormatter(1, 0), major_locator=MaxNLocator(2, steps=[1, 2, 5]))
         tidy(side[0], "Bottleneck" if result.bottleneck["saturated"] else "Critical cycle")
     return figure
 
@@ -207,13 +233,20 @@ def timeline(result: Result) -> Picture:
 def convergence(result: Result) -> Picture:
     """The time between the ends of generations, settling between the proved bounds."""
     ends = np.array(result.generation_ends_ns)
-    steps, generations = np.diff(ends), np.arange(2, len(ends) + 1)
+    steps, generations = np.diff(ends, prepend=0), np.arange(1, len(ends) + 1)
     figure = Picture(9, 3.6)
     axes = figure.add_subplot(xlabel="generation", ylabel="interval")
     axes.plot(
-        generations, steps, ".-", color=BLUE, linewidth=0.8, markersize=4, label="since the generation before", zorder=3
+        generations,
+        steps,
+        ".-",
+        color=BLUE,
+        linewidth=0.8,
+        markersize=9 if len(ends) < 50 else 3,
+        label="since the generation before",
+        zorder=3,
     )
-    marks = list(steps[len(steps) // 4 :])
+    marks = [*steps]
     lower, upper = result.bounds if "bounds" in result.data else (None, None)
     if lower is not None and upper is not None:
         axes.axhspan(lower, upper, color="#2ca02c", alpha=0.12)
@@ -225,12 +258,13 @@ def convergence(result: Result) -> Picture:
         if value is not None:
             axes.axhline(value, color=colour, linestyle=style, label=name, linewidth=2)
             marks.append(value)
-    if marks:
-        margin = max(0.25 * (max(marks) - min(marks)), 0.05 * max(marks), 1)
-        axes.set_ylim(
-            max(min(*marks, steps.min(initial=np.inf)) - margin, 0),
-            max(*marks, min(steps.max(initial=0), 3 * max(marks))) + margin,
-        )
+    low, high = min(marks, default=0), max(marks, default=1)
+    if 0 < 10 * low < high:
+        axes.set_yscale("log")
+        axes.yaxis.set_minor_formatter(NullFormatter())
+    else:
+        margin = max(0.15 * (high - low), 0.05 * high, 1)
+        axes.set_ylim(max(low - margin, 0), high + margin)
     axes.yaxis.set_major_formatter(time_ticks())
     axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     axes.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)

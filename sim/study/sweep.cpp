@@ -15,17 +15,13 @@ namespace {
 
 namespace fs = std::filesystem;
 
-SweepFile with_options(SweepFile file, const SweepOptions& options) {
-  const std::vector<std::string> varied = file.axis_keys();
-  for (const Setting& setting : options.settings) {
-    located(setting.where, [&] {
-      check_key(setting.key);
-      if (std::ranges::count(varied, setting.key) > 0)
-        throw InputError(setting.key + " is an axis; change it in the file");
-    });
-    file.fixed[setting.key] =
-        names_file(setting.key) && !setting.value.empty() ? fs::absolute(setting.value).string() : setting.value;
+SweepFile with_options(const fs::path& path, const SweepOptions& options) {
+  Point overrides;
+  for (const auto& [key, value, where] : options.settings) {
+    const bool is_path = key == "arch" ? fs::is_regular_file(value) : names_file(key) && !value.empty();
+    overrides[key] = is_path ? fs::absolute(value).string() : value;
   }
+  SweepFile file = read_sweep(path, overrides);
   file.prune |= options.prune;
   if (file.prune && file.goals.empty()) {
     throw InputError("pruning needs a front; add a line such as `pareto: {minimize: [interval_ns, area_mm2]}`");
@@ -69,7 +65,7 @@ int processors() {
 }  // namespace
 
 Sweep::Sweep(const fs::path& file, const fs::path& folder, const SweepOptions& options, const Progress& progress)
-    : file_(with_options(read_sweep(file), options)),
+    : file_(with_options(file, options)),
       output_(std::make_unique<OutputFolder>(folder, "sweep")),
       jsonl_path_(output_->add("results.jsonl")),
       csv_path_(output_->add("results.csv")),

@@ -98,7 +98,7 @@ class Reader {
  public:
   SweepFile file;
 
-  void read(const Value& root) {
+  void read(const Value& root, const Point& overrides) {
     only_keys(root, {"format", "arch", "models", "set", "axes", "sample", "pareto", "prune"});
     if (root.find("format")) require_format(root, kFormat);
     section(root, "set", [&](const Value& value) { file.fixed = read_point(value); });
@@ -108,6 +108,7 @@ class Reader {
     section(root, "pareto", [&](const Value& value) { read_goals(value); });
     section(root, "prune", [&](const Value& value) { file.prune = value.boolean(); });
     section(root, "sample", [&](const Value& value) { sample(value); });
+    for (const auto& [key, text] : overrides) override_key(key, text);
     require("arch", "`arch: isaac`");
     require("model", "`models: [resnet18.onnx]`");
     if (!file.cells.empty()) return;
@@ -137,6 +138,17 @@ class Reader {
       throw InputError(fmt::format("the axes have over {} values, or over 2^63 combinations", kMaxSteps));
     }
     file.axes.push_back(std::move(axis));
+  }
+
+  void override_key(const std::string& key, const std::string& text) {
+    check_key(key);
+    file.fixed[key] = text;
+    for (Axis& axis : file.axes) {
+      if (axis.size() == 1) axis.front().erase(key);
+      if (std::ranges::any_of(axis, [&](const Point& step) { return step.contains(key); })) {
+        throw InputError(key + " is an axis, so it cannot be set; change it in the file");
+      }
+    }
   }
 
   void read_axes(const std::string& prefix, const Value& axes) {
@@ -206,6 +218,7 @@ Point SweepFile::point(size_t index) const {
 std::vector<std::string> SweepFile::axis_keys() const {
   std::vector<std::string> keys;
   for (const Axis& axis : axes) {
+    if (axis.size() == 1) continue;
     for (const Point& step : axis) {
       for (const auto& entry : step) {
         if (std::ranges::count(keys, entry.first) == 0) keys.push_back(entry.first);
@@ -215,11 +228,11 @@ std::vector<std::string> SweepFile::axis_keys() const {
   return keys;
 }
 
-SweepFile read_sweep(const std::filesystem::path& path) {
+SweepFile read_sweep(const std::filesystem::path& path, const Point& overrides) {
   const Value root = read_yaml(path);
   Reader reader;
   try {
-    located(path, [&] { reader.read(root); });
+    located(path, [&] { reader.read(root, overrides); });
   } catch (const Placed& error) {
     throw InputError(fmt::format("{}:{}: {}", path.string(), error.line, error.message));
   }

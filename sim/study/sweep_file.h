@@ -23,11 +23,12 @@ struct SweepFile {
 
   Point point(size_t index) const;
 
-  // The keys that the axes set, in their order.
+  // The keys that vary, in the order of their axes.
   std::vector<std::string> axis_keys() const;
 };
 
-// Throws InputError with the line. A value that no chip can have is not an error here: it makes a row with its reason.
-SweepFile read_sweep(const std::filesystem::path& path);
+// `overrides` go over its `set`. Throws InputError with the line. A value that no chip can have is not an error here:
+// it makes a row with its reason.
+SweepFile read_sweep(const std::filesystem::path& path, const Point& overrides = {});
 
 }  // namespace pimcycle
