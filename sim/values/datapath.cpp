@@ -51,13 +51,6 @@ Tensors Datapath<Numbers>::outputs() const {
   return tensors;
 }
 
-// While the pipeline fills and drains, some cores work on no inference.
-template <typename Numbers>
-bool Datapath<Numbers>::has_inference(const Task& task) const {
-  const int64_t generation = task.generation - task.purpose.skew;
-  return generation >= 0 && generation * manifest_.batch < inferences_;
-}
-
 template <typename Numbers>
 std::span<const typename Numbers::Element> Datapath<Numbers>::perform(const Task& task) {
   Slots<Element>& local = locals_[task.core];
@@ -95,7 +88,7 @@ std::span<const typename Numbers::Element> Datapath<Numbers>::perform(const Task
       }
       local.write(task.result, result_, task.widths.output_bits);
   }
-  return has_inference(task) ? result_ : std::span<const Element>();
+  return result_;
 }
 
 template <typename Numbers>
@@ -106,8 +99,7 @@ void Datapath<Numbers>::load(const Task& task, int64_t address, Element* target,
     return;
   }
   std::fill_n(target, bytes, 0);
-  stream->for_each(task.generation - task.purpose.skew, address, bytes,
-                   [&](Element element, int64_t offset) { target[offset] = element; });
+  stream->for_each(task.batch, address, bytes, [&](Element element, int64_t offset) { target[offset] = element; });
 }
 
 template <typename Numbers>
@@ -119,8 +111,7 @@ void Datapath<Numbers>::store(const Task& task) {
     std::copy_n(source, bytes, global_.at(task.global, bytes));
     return;
   }
-  stream->for_each(task.generation - task.purpose.skew, task.global, bytes,
-                   [&](Element& element, int64_t offset) { element = source[offset]; });
+  stream->for_each(task.batch, task.global, bytes, [&](Element& element, int64_t offset) { element = source[offset]; });
 }
 
 template <typename Numbers>
@@ -128,7 +119,7 @@ void Datapath<Numbers>::look_up(const Task& task) {
   Slots<Element>& local = locals_[task.core];
   const int64_t rows = task.instruction.c;
   const int64_t bytes = task.instruction.d;
-  const int64_t row = has_inference(task) ? to_level(*local.at(task.second, 4), 32) : 0;
+  const int64_t row = to_level(*local.at(task.second, 4), 32);
   if (row < -rows || row >= rows) {
     throw InputError(fmt::format("layer '{}' is given index {}, but its table has {} rows; check the inputs",
                                  manifest_.layers[task.purpose.layer].name, row, rows));
@@ -146,7 +137,7 @@ void Datapath<Numbers>::multiply(const Task& task) {
   const int64_t columns = group.crossbars * manifest_.weights_across;
   locals_[task.core].at(task.result, columns);
   result_.resize(columns);
-  if (group.matrix < 0 || !has_inference(task)) return;
+  if (group.matrix < 0) return;
   const int64_t rows = rows_of(manifest_.matrices[group.matrix]);
   numbers_.multiply(task, group.matrix, locals_[task.core].read(task.first, rows, task.widths.input_bits, first_),
                     result_);
@@ -164,7 +155,6 @@ void Datapath<Numbers>::calculate(const Task& task, Form form) {
   const int64_t count = is_product || form == Form::average ? rows : length;
   local.at(task.result, count);
   result_.resize(count);
-  if (!has_inference(task)) return;
 
   const Element* first =
       local.read(task.first, length, bits, first_, form == Form::gather || form == Form::average ? task.second : 1);

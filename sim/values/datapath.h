@@ -24,7 +24,6 @@ class Datapath {
  private:
   Stream<Element> stream_for(const Region& region) const;
   void preload(Slots<Element>& memory, const std::vector<Preload>& preloads) const;
-  bool has_inference(const Task& task) const;
 
   void load(const Task& task, int64_t address, Element* target, int64_t bytes);
   void store(const Task& task);

@@ -67,9 +67,9 @@ class ErrorMeter {
 // Reports progress by the share of all tasks that are done.
 class Pace {
  public:
-  Pace(const Program& program, int64_t generations, const Progress& progress) : progress_(progress) {
+  Pace(const Program& program, int64_t batches, const Progress& progress) : progress_(progress) {
     for (const CoreProgram& core : program.cores) {
-      total_ += generations * std::ranges::count_if(core.code, [](const Instruction& instruction) {
+      total_ += batches * std::ranges::count_if(core.code, [](const Instruction& instruction) {
                   return instruction.op == Opcode::mvmul || info(instruction.op).unit == Unit::vector;
                 });
     }
@@ -92,7 +92,8 @@ Execution execute(const Program& program, const Arch& arch, const std::vector<Na
                   const ValueOptions& options, const Progress& progress) {
   const Manifest& manifest = usable_manifest(program, options.mode);
   Samples samples = to_memory_order(manifest.inputs, inputs);
-  Execution execution{samples.inferences, ceil_div(samples.inferences, manifest.batch) + manifest.pipeline_depth};
+  const int64_t batches = ceil_div(samples.inferences, manifest.batch);
+  Execution execution{samples.inferences, batches + manifest.pipeline_depth};
 
   Datapath ideal(program, Reals(manifest), samples.tensors, samples.inferences);
   std::optional<Datapath<Levels>> quantized;
@@ -101,8 +102,8 @@ Execution execute(const Program& program, const Arch& arch, const std::vector<Na
     quantized.emplace(program, Levels(manifest, std::move(analog)), samples.tensors, samples.inferences);
   }
   ErrorMeter meter;
-  Pace pace(program, execution.generations, progress);
-  run_cores(program, execution.generations, [&](const Task& task) {
+  Pace pace(program, batches, progress);
+  run_cores(program, batches, [&](const Task& task) {
     pace.count(task);
     const std::span<const float> reals = ideal.perform(task);
     if (quantized) meter.add(task, reals, quantized->perform(task));

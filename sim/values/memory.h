@@ -70,10 +70,9 @@ struct Stream {
 
   // Visits the elements that start within some bytes, with the offset of each from the first byte.
   template <typename Visit>
-  void for_each(int64_t generation, int64_t start, int64_t bytes, const Visit& visit) {
+  void for_each(int64_t batch, int64_t start, int64_t bytes, const Visit& visit) {
     if (bytes > 0 && !holds(start + bytes - 1)) throw ProgramFault("it runs past the end of an input or output");
-    if (generation < 0) return;
-    const int64_t base = generation * per_generation;
+    const int64_t base = batch * per_generation;
     const int64_t end = std::min(ceil_div(start - address + bytes, element_bytes), std::ssize(elements) - base);
     for (int64_t i = ceil_div(start - address, element_bytes); i < end; ++i) {
       visit(elements[base + i], address + i * element_bytes - start);

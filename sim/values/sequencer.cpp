@@ -27,11 +27,8 @@ struct CoreState {
 
 class Sequencer {
  public:
-  Sequencer(const Program& program, int64_t generations, const std::function<int32_t(const Task&)>& perform)
-      : manifest_(program.manifest.value()),
-        generations_(generations),
-        perform_(perform),
-        cores_(program.cores.size()) {
+  Sequencer(const Program& program, int64_t batches, const std::function<int32_t(const Task&)>& perform)
+      : manifest_(program.manifest.value()), batches_(batches), perform_(perform), cores_(program.cores.size()) {
     for (int32_t index = 0; index < std::ssize(cores_); ++index) {
       CoreState& core = cores_[index];
       core.program = &program.cores[index];
@@ -69,7 +66,14 @@ class Sequencer {
       if (core.is_blocked) return;
     }
     core.pc = 0;
-    if (++core.generation < generations_) ready_.push_back(&core);
+    if (++core.generation < batches_ + manifest_.pipeline_depth) ready_.push_back(&core);
+  }
+
+  const Purpose& purpose_of(const CoreState& core) const { return manifest_.purposes[core.program->purposes[core.pc]]; }
+
+  bool has_work(const CoreState& core) const {
+    const int64_t batch = core.generation - purpose_of(core).skew;
+    return batch >= 0 && batch < batches_;
   }
 
   void wake(CoreState& core) {
@@ -92,7 +96,8 @@ class Sequencer {
         core.widths = {instruction.b, instruction.c};
         return true;
       case Form::load_scalar:
-        core.registers.execute({.op = Opcode::sldi, .rd = instruction.rd, .a = perform_(task_of(core))});
+        core.registers.execute(
+            {.op = Opcode::sldi, .rd = instruction.rd, .a = has_work(core) ? perform_(task_of(core)) : 0});
         return true;
       case Form::wait:
         if (core.events.at(instruction.b) < instruction.c) return false;
@@ -118,7 +123,7 @@ class Sequencer {
     }
     if (about.unit == Unit::scalar) {
       core.registers.execute(instruction);
-    } else {
+    } else if (has_work(core)) {
       perform_(task_of(core));
     }
     return true;
@@ -146,11 +151,13 @@ class Sequencer {
     if (other.op != (sends ? Opcode::recv : Opcode::send) || other.a != core.program->id) return false;
     if (other.d != own.d)
       throw ProgramFault(fmt::format("it moves {} bytes, but {} moves {}", own.d, where(partner), other.d));
-    const Task sent = task_of(sends ? core : partner);
-    Task task = task_of(sends ? partner : core);
-    task.sender = sent.core;
-    task.first = sent.result;
-    perform_(task);
+    if (has_work(core) || has_work(partner)) {
+      const Task sent = task_of(sends ? core : partner);
+      Task task = task_of(sends ? partner : core);
+      task.sender = sent.core;
+      task.first = sent.result;
+      perform_(task);
+    }
     ++partner.pc;
     wake(partner);
     return true;
@@ -162,10 +169,10 @@ class Sequencer {
     const Form form = about.form;
     const auto& registers = core.registers.values;
     Task task{instruction,
-              manifest_.purposes[core.program->purposes[core.pc]],
+              purpose_of(core),
               core.index,
               core.widths,
-              core.generation,
+              core.generation - purpose_of(core).skew,
               registers[instruction.rd],
               registers[instruction.rs1],
               registers[instruction.a & (kRegisters - 1)]};
@@ -188,7 +195,7 @@ class Sequencer {
   }
 
   const Manifest& manifest_;
-  const int64_t generations_;
+  const int64_t batches_;
   const std::function<int32_t(const Task&)>& perform_;
   std::vector<CoreState> cores_;
   std::map<int32_t, CoreState*> by_id_;
@@ -197,8 +204,8 @@ class Sequencer {
 
 }  // namespace
 
-void run_cores(const Program& program, int64_t generations, const std::function<int32_t(const Task&)>& perform) {
-  Sequencer(program, generations, perform).run();
+void run_cores(const Program& program, int64_t batches, const std::function<int32_t(const Task&)>& perform) {
+  Sequencer(program, batches, perform).run();
 }
 
 }  // namespace pimcycle::values
