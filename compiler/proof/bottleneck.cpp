@@ -43,6 +43,11 @@ class Tally {
 // Calls `visit` with each resource that the ops of an edge use, and for how long.
 template <class Visit>
 void visit_work(const Routine& routine, const Origin& origin, Visit&& visit) {
+  if (origin.opens_generation) {
+    const bool has_ops = !routine.code.ops.empty();
+    visit(has_ops ? routine.action(0) : Action{}, Resource::issue,
+          has_ops ? routine.code.scalars_before(0) : routine.code.size);
+  }
   for (uint32_t op = origin.first_op; op < origin.end_op; ++op) {
     const Action& action = routine.action(op);
     visit(action, Resource::local_port, port_time(action));

@@ -14,15 +14,16 @@ class ChainedEvents final : public CoreEvents {
   void resume(const Stop& /*stop*/, const Moment& moment) override { last_ = moment; }
 
   void close() override {
-    Moment end = after_last(routine_.tail, routine_.code.ops.size());
-    if (routine_.stops.empty()) end.origin.rest = Resource::issue;
+    const Moment end = after_last(routine_.tail, routine_.code.ops.size());
     graph_.add_edge(end, first_, 1);
     graph_.ends.push_back(end);
   }
 
  private:
   Moment after_last(Cycles cycles, uint32_t end_op) const {
-    return {last_.node, last_.after + cycles, {core_, last_.origin.first_op, end_op}};
+    const bool opens_generation = last_.node == first_.node && last_.origin.first_op == 0;
+    return {
+        last_.node, last_.after + cycles, {core_, last_.origin.first_op, end_op, Resource::network, opens_generation}};
   }
 
   EventGraph& graph_;

@@ -15,6 +15,7 @@ struct Origin {
   uint32_t first_op = 0;
   uint32_t end_op = 0;
   Resource rest = Resource::network;
+  bool opens_generation = false;  // it also covers the scalars before the first op
 };
 
 // So many cycles after an event.

@@ -16,7 +16,6 @@ InterconnectModule::InterconnectModule(const sc_core::sc_module_name& name, cons
   SC_HAS_PROCESS(InterconnectModule);
   SC_METHOD(wake);
   sensitive << work_;
-  dont_initialize();
 }
 
 // SystemC looks for a dying port from the newest backwards.
