@@ -15,3 +15,7 @@ foreach(suite ${suites})
   cmake_path(GET suite PARENT_PATH folder)
   add_subdirectory(${folder})
 endforeach()
+
+if(PIMCYCLE_BENCHMARKS)
+  add_subdirectory(bench)
+endif()
