@@ -58,7 +58,7 @@ std::optional<Packing> balance(std::span<const Demand> items, Demand capacity, i
   }
   // Cores well below the busiest piece gain nothing by being idler still, and each one in use draws static power.
   capacity.cycles = 1000 * total;
-  const Packing loosest = pack(items, capacity);
+  Packing loosest = pack(items, capacity);
   if (loosest.bins > bins) return std::nullopt;
   const double least = std::max(total / bins, 0.8 * largest);
   for (double excess = 0;; excess += 0.005 + excess / 16) {
