@@ -15,9 +15,11 @@ using backend::Contest;
 using backend::Recipe;
 
 // Ever more frugal ways to build the program, for as long as none fits.
-std::vector<Recipe> first_recipes(bool pipelined) {
+std::vector<Recipe> first_recipes(bool pipelined, const Arch& arch) {
+  // Overlap ends with each step, so cores that overlap take fewer.
+  const int64_t steps = !pipelined ? 48 : arch.core.rob_size > 1 ? 10 : 14;
   using enum backend::Waiting;
-  std::vector<Recipe> recipes{{"streamed", pipelined ? 16 : 48, 0.8, {pipelined}, pipelined ? 0.0 : 1.0}};
+  std::vector<Recipe> recipes{{"streamed", steps, 0.8, {pipelined}, pipelined ? 0.0 : 1.0}};
   recipes.push_back({"small tiles", 128, 0.6, {pipelined, on_other_cores, 4, 0.01}});
   if (pipelined) recipes.push_back({"one inference at a time", 128, 0.4, {false, on_other_cores, 2}});
   recipes.push_back({"waiting data in global memory", 128, 0.5, {false, in_global_memory, 2}});
@@ -87,7 +89,7 @@ Compilation compile(const ModelSource& model, const Arch& arch, const CompileOpt
   const bool by_latency = options.objective == "latency";
   const backend::Builder builder(graph, arch, options, weights, progress);
   Contest contest(builder, arch, by_latency, progress);
-  for (const Recipe& recipe : first_recipes(!by_latency)) {
+  for (const Recipe& recipe : first_recipes(!by_latency, arch)) {
     if (!contest.winner()) contest.enter(recipe);
   }
   if (!contest.winner()) throw InputError(fmt::format("{}: {}", model.path.string(), contest.candidates()[1].fate));

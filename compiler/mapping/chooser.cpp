@@ -36,6 +36,12 @@ const Chooser::Price Chooser::kPrices[] = {{0.1, 0, 1, 1}, {0.2, 0, 1, 0.3}, {1,
 Chooser::Chooser(const PlanSpace& space, const PlanRules& rules, Range stages)
     : space_(space), rules_(rules), stages_(stages), arch_(space.costs.arch()) {
   for (int64_t stage = stages.begin; stage < stages.end; ++stage) {
+    if (const Stage& about = space.stages[stage]; about.uses_global_memory) {
+      const int64_t bytes = about.extent.size() * bytes_of(space.graph.tensors[about.tensor].bits);
+      const Cycles cycles =
+          about.role == Role::store ? space.costs.global_write(bytes) : space.costs.global_read(bytes);
+      global_memory_cycles_ += static_cast<double>(cycles) / arch_.global_memory.banks;
+    }
     double& quickest = quickest_.emplace_back(kAnyTime);
     for (const TilingOption& option : space.options[stage])
       quickest = std::min(quickest, corrected(stage, option, option.with_sending(1)).cycles);
@@ -64,7 +70,7 @@ double Chooser::least_interval() const {
     total += work;
     least = std::max(least, is_pinned(stage) ? work : quickest_[stage - stages_.begin]);
   }
-  return std::max(least, total / arch_.cores);
+  return std::max({least, total / arch_.cores, global_memory_cycles_});
 }
 
 Demand Chooser::capacity(double interval) const {
@@ -135,7 +141,7 @@ bool Chooser::complete(Choice& choice, const Price& price, std::minstd_rand* noi
     pinned += is_pinned(stage) ? cycles() * option->pieces : 0;
     add_fetches(stage, *option, fanouts);
   }
-  return pinned <= choice.interval;
+  return std::max(pinned, global_memory_cycles_) <= choice.interval;
 }
 
 void Chooser::pack_pieces(Choice& choice) const {

@@ -53,6 +53,7 @@ class Chooser {
   const PlanRules& rules_;
   Range stages_;
   const Arch& arch_;
+  double global_memory_cycles_ = 0;
   std::vector<double> quickest_;  // the time of the smallest piece of each stage
 };
 

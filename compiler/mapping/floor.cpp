@@ -20,6 +20,18 @@ std::map<int64_t, int64_t> tap_counts(const Axis& axis) {
   return counts;
 }
 
+// Whether some operation needs every element of the tensor.
+bool is_wholly_read(const Graph& graph, TensorId tensor) {
+  const auto covers = [](const Axis& axis) {
+    return axis.dilation == 1 && axis.stride <= axis.kernel &&
+           (axis.output - 1) * axis.stride + axis.kernel - axis.pad >= axis.input;
+  };
+  return std::ranges::any_of(graph.operations, [&](const Operation& operation) {
+    const Conv* conv = std::get_if<Conv>(&operation.kind);
+    return conv && operation.inputs[0] == tensor && covers(conv->window.y) && covers(conv->window.x);
+  });
+}
+
 // Cycles for each byte, at the rate of whole words and without rounding.
 double per_byte(const Memory& memory, int64_t latency_cycles, const Arch& arch) {
   return latency_cycles * memory.period_ns / arch.core.period_ns / memory.word_bytes;
@@ -60,11 +72,16 @@ Floor interval_floor(const Graph& graph, const CostModel& costs) {
     multiplying += partials / per_multiply * step.compute;
     adding += additions * arch.core.vector.latency_cycles / arch.core.vector.width;
   }
-  double stored = 0;
-  for (const Port& output : graph.outputs) {
-    stored += graph.tensors[output.tensor].extent.size() * bytes_of(graph.tensors[output.tensor].bits);
-  }
   const Memory& global = arch.global_memory;
+  const auto bytes = [&](const Port& port) {
+    return graph.tensors[port.tensor].extent.size() * bytes_of(graph.tensors[port.tensor].bits);
+  };
+  double at_global = 0;
+  for (const Port& port : graph.outputs) at_global += bytes(port) * per_byte(global, global.write_latency_cycles, arch);
+  for (const Port& port : graph.inputs) {
+    if (is_wholly_read(graph, port.tensor))
+      at_global += bytes(port) * per_byte(global, global.read_latency_cycles, arch);
+  }
   const double cores = arch.cores;
   const Floor floors[] = {
       {arch.core.rob_size == 1 ? (port + multiplying + adding) / cores : 0,
@@ -73,8 +90,7 @@ Floor interval_floor(const Graph& graph, const CostModel& costs) {
        "the local-memory traffic of the widest multiplies and their additions, spread evenly over the cores"},
       {multiplying / cores, "every crossbar multiplying all the time"},
       {adding / cores, "the additions of partial sums, spread evenly over the vector units"},
-      {stored * per_byte(global, global.write_latency_cycles, arch) / global.banks,
-       "writing the outputs to global memory"},
+      {at_global / global.banks, "reading the inputs from global memory and writing the outputs"},
   };
   return *std::ranges::max_element(floors, {}, &Floor::cycles);
 }

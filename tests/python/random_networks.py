@@ -129,13 +129,13 @@ def random_network(rng):
 def random_chip(rng):
     """Settings on top of the preset `tiny`. Its crossbars can be rewritten, so that every network fits."""
     return {
-        "cores": pick(rng, 1, 2, 4, 9, 16, 30),
+        "cores": pick(rng, 1, 2, 4, 9, 16, 40),
         "core.rob_size": pick(rng, 1, 1, 2, 8),
         "core.matrix.crossbars": pick(rng, 8, 32, 64),
         "core.matrix.crossbar.rows": pick(rng, 10, 32, 128),
         "core.matrix.crossbar.columns": pick(rng, 10, 32, 128),
         "core.matrix.crossbar.write_latency_ns": 5,
-        "core.local_memory.size": pick(rng, "48KiB", "1MiB"),
+        "core.local_memory.size": pick(rng, "12KiB", "48KiB", "1MiB"),
         "core.local_memory.read_latency_cycles": pick(rng, 1, 10),
         "global_memory.size": "64MiB",
         "precision.activation_bits": pick(rng, 8, 8, 16),
