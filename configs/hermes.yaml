@@ -24,4 +24,6 @@ core:
   local_memory: {size: 256 KiB, word_bytes: 32, read_latency_cycles: 1, write_latency_cycles: 1}
 global_memory: {size: 64 MiB, word_bytes: 32, read_latency_cycles: 2, write_latency_cycles: 2}
 interconnect: {flit_bytes: 32, base_latency_ns: 1, hop_latency_ns: 1, memory_latency_ns: 5}
-analog: {differential: true} # assumed
+analog:
+  differential: true # assumed
+  adc_calibration: 16 # assumed

@@ -58,3 +58,4 @@ interconnect:
   memory_latency_ns: 0.15625 # [I] 4 x 6.4 GB/s
   hop_energy_pj: 8.75 # [I] a quarter of a router, 10.5 mW, over one cycle
   router_area_mm2: 0.03775 # [I]
+analog: {adc_calibration: 16} # assumed: an 8-bit ADC is exact while currents stay below 256

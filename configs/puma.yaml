@@ -62,3 +62,4 @@ interconnect:
   memory_latency_ns: 0.625 # [S] 6.4 GB/s
   hop_energy_pj: 12.87 # [S] a quarter of a router of 8 ports, over one cycle
   router_area_mm2: 0.0334 # [S] the same, and the receive buffer
+analog: {adc_calibration: 16} # assumed: an 8-bit ADC is exact while currents stay below 256

@@ -46,12 +46,17 @@ constexpr bool is_ordinary(double real) { return real > -9000 && real < 1e30; }
 // Levels are signed, and held in 32 bits however wide the element is.
 constexpr int32_t highest_level(int64_t bits) { return bits >= 32 ? INT32_MAX : (1 << (bits - 1)) - 1; }
 
+// For magnitudes below 2^51. Unlike std::nearbyint, it needs no call on any x86 processor.
+inline double round_to_even(double real) {
+  constexpr double kDropsFraction = 0x1.8p52;
+  return real + kDropsFraction - kDropsFraction;
+}
+
 // The nearest level, halves to even, saturated at the width. Not a number gives 0.
 inline int32_t to_level(double steps, int64_t bits) {
-  constexpr double kDropFraction = 0x1.8p52;
   const double highest = highest_level(bits);
   if (steps >= highest) return highest_level(bits);
-  if (steps >= -highest - 1) return static_cast<int32_t>(steps + kDropFraction - kDropFraction);
+  if (steps >= -highest - 1) return static_cast<int32_t>(round_to_even(steps));
   return steps < 0 ? -highest_level(bits) - 1 : 0;
 }
 

@@ -156,7 +156,8 @@ std::vector<Parameter> parameters_of(Arch& arch) {
   Analog& analog = arch.analog;
   add(table, "analog.", {
       {"differential", &analog.differential, "Whether a cell is a pair of devices; if not, weights are offset"},
-      {"adc_range", &analog.adc_range, "Share of a column's largest possible current that the ADC spans", 1e-6, 1},
+      {"adc_range", &analog.adc_range, "Share of a column's largest current that the ADC spans", 1e-6, 1},
+      {"adc_calibration", &analog.adc_calibration, "First inferences on which that is measured; 0 for the worst case"},
       {"programming_noise", &analog.programming_noise, "Deviation of a written cell, as a share of its range", 0, 1},
       {"read_noise", &analog.read_noise, "Deviation of a cell at each read, as a share of its range", 0, 1},
       {"drift_exponent", &analog.drift_exponent, "Conductance falls as `drift_time_s` to minus this power", 0, 1},

@@ -58,12 +58,11 @@ struct Conversion {
 
 template <typename Current>
 void convert_columns(Conversion adc, const Current* currents, const float* noise, std::span<double> totals) {
-  constexpr double kDropFraction = 0x1.8p52;
   const double per_step = 1 / adc.step;
   for (size_t i = 0; i < totals.size(); ++i) {
     const double steps =
         std::clamp((currents[i] + adc.deviation * noise[i]) * per_step, adc.lowest_code, adc.highest_code);
-    totals[i] += (steps + kDropFraction - kDropFraction) * (adc.step * adc.weight);
+    totals[i] += round_to_even(steps) * (adc.step * adc.weight);
   }
 }
 
@@ -93,7 +92,7 @@ class Crossbars final : public AnalogCrossbars {
 
   void multiply(int32_t matrix, const int32_t* input, int64_t input_bits, int64_t* sums) override {
     if (arrays_[matrix].cells.empty()) arrays_[matrix] = program(matrix);
-    const Array& array = arrays_[matrix];
+    Array& array = arrays_[matrix];
     const int64_t rows = std::ssize(array.is_driven);
     const int64_t columns = slices_ * array.width;
     inputs_.resize(rows);
@@ -112,7 +111,7 @@ class Crossbars final : public AnalogCrossbars {
       if (std::ranges::all_of(digits_, [](Current digit) { return digit == 0; })) continue;
       currents_.assign(columns, 0);
       multiply_add(digits_.data(), {array.cells.data(), rows, columns, columns}, currents_.data());
-      Conversion adc = conversion(digit_bits, is_signed);
+      Conversion adc = conversion(array, digit_bits, is_signed);
       adc.weight = power_of_two(shift);
       convert(adc, currents_.data(), noise(columns), totals_);
     }
@@ -125,8 +124,15 @@ class Crossbars final : public AnalogCrossbars {
     }
   }
 
+  void calibrate(const std::function<void()>& work) override {
+    is_calibrating_ = true;
+    work();
+    is_calibrating_ = false;
+  }
+
  private:
   struct Array {
+    double reach = 0;                // the largest current for each unit of a digit
     int64_t width = 0;               // in weights
     std::vector<int32_t> is_driven;  // for each row
     std::vector<Current> cells;      // [row][slice][weight]
@@ -138,6 +144,7 @@ class Crossbars final : public AnalogCrossbars {
     Array array{.is_driven = std::vector<int32_t>(rows_of(matrix))};
     for (const WeightBlock& block : matrix.blocks)
       array.width = std::max<int64_t>(array.width, block.column + block.columns);
+    if (effects_.adc_calibration == 0) array.reach = static_cast<double>(unit_.crossbar.rows * top_level_);
     std::vector<int32_t> weights(array.is_driven.size() * array.width);
     for (const WeightBlock& block : matrix.blocks) {
       for (int64_t row = 0; row < block.rows; ++row) {
@@ -162,15 +169,20 @@ class Crossbars final : public AnalogCrossbars {
     return array;
   }
 
-  // The ADC spans a share of all the currents that a full crossbar could give for such digits.
-  Conversion conversion(int64_t digit_bits, bool is_signed) const {
+  // For the currents of such digits.
+  Conversion conversion(Array& array, int64_t digit_bits, bool is_signed) const {
     double low = is_signed ? -power_of_two(digit_bits - 1) : 0;
     double high = low + power_of_two(digit_bits) - 1;
     if (effects_.differential) {
       high = std::max(high, -low);
       low = -high;
     }
-    const double reach = effects_.adc_range * static_cast<double>(unit_.crossbar.rows * top_level_);
+    if (is_calibrating_) {
+      const auto [least, most] = std::ranges::minmax(currents_);
+      array.reach = std::max({array.reach, low < 0 ? least / low : 0, high > 0 ? most / high : 0});
+      return {.lowest_code = -0x1p50, .highest_code = 0x1p50};
+    }
+    const double reach = effects_.adc_range * array.reach;
     const double codes = power_of_two(unit_.adc.bits) - 1;
     Conversion adc{.step = std::max(1.0, (high - low) * reach / codes)};
     adc.lowest_code = std::round(codes * low / (high - low));
@@ -199,6 +211,7 @@ class Crossbars final : public AnalogCrossbars {
   const int64_t slices_;
   const int64_t top_level_;
   const int64_t zero_level_;  // what is added to a weight to make it a conductance
+  bool is_calibrating_ = false;
   std::vector<Array> arrays_;
   std::mt19937_64 random_;
   std::vector<float> noise_;

@@ -2,6 +2,7 @@
 // time, and every column's current converted by an ADC at every step. docs/values.md gives the model.
 #pragma once
 
+#include <functional>
 #include <memory>
 
 #include "compiler/target/arch.h"
@@ -15,6 +16,9 @@ class AnalogCrossbars {
 
   // What the shift-adders give for each column of one of the manifest's matrices.
   virtual void multiply(int32_t matrix, const int32_t* input, int64_t input_bits, int64_t* sums) = 0;
+
+  // During `work` the ADCs are exact, and each array notes its largest current. Its ADCs then span that.
+  virtual void calibrate(const std::function<void()>& work) = 0;
 };
 
 std::unique_ptr<AnalogCrossbars> make_analog_crossbars(const Manifest& manifest, const Arch& arch, uint64_t seed);

@@ -22,7 +22,8 @@ Datapath<Numbers>::Datapath(const Program& program, Numbers numbers, const Tenso
   preload(global_, manifest_.global_preloads);
   for (size_t i = 0; i < inputs.size(); ++i) {
     const Region& region = manifest_.inputs[i];
-    std::ranges::transform(inputs[i], streams_.emplace_back(stream_for(region)).elements.begin(),
+    std::vector<Element>& elements = streams_.emplace_back(stream_for(region)).elements;
+    std::ranges::transform(std::span(inputs[i]).first(elements.size()), elements.begin(),
                            [&](float real) { return Numbers::encode(real, region.scale, region.bits); });
   }
   for (const Region& region : manifest_.outputs) streams_.push_back(stream_for(region));

@@ -14,6 +14,7 @@ class Datapath {
  public:
   using Element = typename Numbers::Element;
 
+  // Takes the first `inferences` of the inputs.
   Datapath(const Program& program, Numbers numbers, const Tensors& inputs, int64_t inferences);
 
   // Returns the elements that the task computed, looked up or, for sld, loaded; none if it only moves data.

@@ -67,7 +67,8 @@ class ErrorMeter {
 // Reports progress by the share of all tasks that are done.
 class Pace {
  public:
-  Pace(const Program& program, int64_t batches, const Progress& progress) : progress_(progress) {
+  Pace(const Program& program, int64_t batches, std::string_view activity, const Progress& progress)
+      : activity_(activity), progress_(progress) {
     for (const CoreProgram& core : program.cores) {
       total_ += batches * std::ranges::count_if(core.code, [](const Instruction& instruction) {
                   return instruction.op == Opcode::mvmul || info(instruction.op).unit == Unit::vector;
@@ -77,14 +78,35 @@ class Pace {
 
   void count(const Task& task) {
     if (info(task.instruction.op).unit == Unit::transfer || ++done_ % 4096 != 0) return;
-    progress_("computing values", static_cast<double>(done_) / static_cast<double>(std::max(total_, done_)));
+    progress_(activity_, static_cast<double>(done_) / static_cast<double>(std::max(total_, done_)));
   }
 
  private:
+  std::string_view activity_;
   const Progress& progress_;
   int64_t total_ = 0;
   int64_t done_ = 0;
 };
+
+// What an sld puts in its register.
+template <typename Element>
+int32_t loaded_scalar(const Task& task, std::span<const Element> elements) {
+  return task.instruction.op == Opcode::sld ? to_level(elements[0], 32) : 0;
+}
+
+void calibrate_adcs(const Program& program, AnalogCrossbars& analog, const Tensors& inputs, int64_t inferences,
+                    const Progress& progress) {
+  const Manifest& manifest = program.manifest.value();
+  const int64_t batches = ceil_div(inferences, manifest.batch);
+  Datapath datapath(program, Levels(manifest, &analog), inputs, inferences);
+  Pace pace(program, batches, "calibrating ADCs", progress);
+  analog.calibrate([&] {
+    run_cores(program, batches, [&](const Task& task) {
+      pace.count(task);
+      return loaded_scalar(task, datapath.perform(task));
+    });
+  });
+}
 
 }  // namespace
 
@@ -97,17 +119,22 @@ Execution execute(const Program& program, const Arch& arch, const std::vector<Na
 
   Datapath ideal(program, Reals(manifest), samples.tensors, samples.inferences);
   std::optional<Datapath<Levels>> quantized;
+  std::unique_ptr<AnalogCrossbars> analog;
+  if (options.mode == ValueMode::analog) {
+    analog = make_analog_crossbars(manifest, arch, options.seed);
+    const int64_t count = std::min(arch.analog.adc_calibration, samples.inferences);
+    if (count > 0) calibrate_adcs(program, *analog, samples.tensors, count, progress);
+  }
   if (options.mode != ValueMode::ideal) {
-    auto analog = options.mode == ValueMode::analog ? make_analog_crossbars(manifest, arch, options.seed) : nullptr;
-    quantized.emplace(program, Levels(manifest, std::move(analog)), samples.tensors, samples.inferences);
+    quantized.emplace(program, Levels(manifest, analog.get()), samples.tensors, samples.inferences);
   }
   ErrorMeter meter;
-  Pace pace(program, batches, progress);
+  Pace pace(program, batches, "computing values", progress);
   run_cores(program, batches, [&](const Task& task) {
     pace.count(task);
     const std::span<const float> reals = ideal.perform(task);
     if (quantized) meter.add(task, reals, quantized->perform(task));
-    return task.instruction.op == Opcode::sld && !reals.empty() ? to_level(reals[0], 32) : 0;
+    return loaded_scalar(task, reals);
   });
 
   samples.tensors = quantized ? quantized->outputs() : ideal.outputs();

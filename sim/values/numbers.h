@@ -1,7 +1,6 @@
 // The two kinds of number that a program can run on. Both offer what a Datapath needs.
 #pragma once
 
-#include <memory>
 #include <span>
 #include <vector>
 
@@ -39,8 +38,7 @@ class Levels {
  public:
   using Element = int32_t;
 
-  Levels(const Manifest& manifest, std::unique_ptr<AnalogCrossbars> analog)
-      : manifest_(manifest), analog_(std::move(analog)) {}
+  Levels(const Manifest& manifest, AnalogCrossbars* analog) : manifest_(manifest), analog_(analog) {}
 
   static const std::vector<int32_t>& elements(const Constant& constant) { return constant.levels; }
   static int32_t encode(double real, double scale, int64_t bits);
@@ -54,7 +52,7 @@ class Levels {
   void apply_function(const Task& task, const int32_t* first, const int32_t* second, std::span<int32_t> result);
 
   const Manifest& manifest_;
-  std::unique_ptr<AnalogCrossbars> analog_;
+  AnalogCrossbars* analog_;  // null for exact sums
   std::vector<float> reals_[2];
   std::vector<int64_t> sums_;
 };

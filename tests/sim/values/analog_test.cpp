@@ -65,6 +65,14 @@ TEST(Analog, ANarrowAdcRoundsToItsStepAndSaturatesAtItsRange) {
   EXPECT_THAT(test.run({1}, kAnalog), ElementsAre(10, 20, -30, 70));
 }
 
+TEST(Analog, ACalibratedAdcSpansTheCurrentsOfTheFirstInferences) {
+  HandWritten test = whole_cells({75, -33, 0, 9}, 2);
+  test.arch.core.matrix.adc.bits = 4;
+  test.arch.analog.adc_calibration = 1;
+  EXPECT_THAT(test.run({1, 0, 0, 1}, kAnalog), ElementsAre(70, -30, 0, 10));  // steps of 10, from the 75
+  EXPECT_THAT(test.run({0, 1, 1, 0}, kAnalog), ElementsAre(0, 8, 8, -10));    // steps of 1.2, from the 9
+}
+
 TEST(Analog, DriftFollowsItsPowerLawUnlessCompensated) {
   HandWritten test = whole_cells({100, -50}, 1);
   test.arch.analog.drift_exponent = 0.25;
