@@ -1,0 +1,1 @@
+pimcycle_tests(target pimcycle::target)

@@ -1,0 +1,12 @@
+# Each source is the libFuzzer program fuzz_<name>. Without PIMCYCLE_FUZZ they are only there for lint to read.
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_custom_target(fuzzers)
+foreach(source ${sources})
+  cmake_path(GET source STEM name)
+  add_executable(fuzz_${name} EXCLUDE_FROM_ALL ${source})
+  target_link_libraries(fuzz_${name} PRIVATE pimcycle::target pimcycle::proof pimcycle::graph fmt::fmt)
+  if(PIMCYCLE_FUZZ)
+    target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+    add_dependencies(fuzzers fuzz_${name})
+  endif()
+endforeach()
