@@ -88,7 +88,9 @@ Compilation compile(const ModelSource& model, const Arch& arch, const CompileOpt
 
   const bool by_latency = options.objective == "latency";
   const backend::Builder builder(graph, arch, options, weights, progress);
-  Contest contest(builder, arch, by_latency, progress);
+  const backend::Floor floor = backend::interval_floor(graph, CostModel(arch));
+  const double floor_ns = floor.cycles * arch.core.period_ns;
+  Contest contest(builder, arch, by_latency, floor_ns, progress);
   for (const Recipe& recipe : first_recipes(!by_latency, arch)) {
     if (!contest.winner()) contest.enter(recipe);
   }
@@ -96,11 +98,10 @@ Compilation compile(const ModelSource& model, const Arch& arch, const CompileOpt
   try_variations(contest, arch, by_latency);
 
   Contest::Winner& winner = *contest.winner();
-  const backend::Floor floor = backend::interval_floor(graph, CostModel(arch));
+
   return {std::move(winner.built.program),
           std::move(winner.proof),
-          {std::move(winner.built.layers), contest.candidates(), floor.cycles * arch.core.period_ns, floor.reason,
-           winner.parts},
+          {std::move(winner.built.layers), contest.candidates(), floor_ns, floor.reason, winner.parts},
           graph.notes,
           std::move(winner.built.dumps)};
 }

@@ -14,6 +14,10 @@ bool displaces(const Bounds& challenger, const Bounds& holder) {
 }
 
 bool Contest::enter(const Recipe& recipe) {
+  // So near the floor, nothing can beat the winner by the margin.
+  if (winner_ &&
+      candidates_[winner_->index].bounds.lower_ns.value_or(2 * floor_ns_) * (1 - kSelectionMargin) < floor_ns_)
+    return false;
   Candidate& candidate = candidates_.emplace_back(Candidate{recipe.name});
   try {
     return compete(recipe, candidate);

@@ -24,8 +24,8 @@ class Contest {
     Proof proof;
   };
 
-  Contest(const Builder& builder, const Arch& arch, bool by_latency, const Progress& progress)
-      : builder_(builder), arch_(arch), by_latency_(by_latency), progress_(progress) {}
+  Contest(const Builder& builder, const Arch& arch, bool by_latency, double floor_ns, const Progress& progress)
+      : builder_(builder), arch_(arch), by_latency_(by_latency), floor_ns_(floor_ns), progress_(progress) {}
 
   // Returns whether the recipe came near enough to the winner for another like it to be worth a try. A recipe that
   // hits a limit of the chip only loses; any other failure is a Bug.
@@ -41,6 +41,7 @@ class Contest {
   const Builder& builder_;
   const Arch& arch_;
   bool by_latency_;
+  double floor_ns_;
   const Progress& progress_;
   std::vector<Candidate> candidates_;
   std::optional<Winner> winner_;

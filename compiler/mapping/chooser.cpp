@@ -8,8 +8,9 @@ namespace {
 
 constexpr double kAnyTime = 1e18;
 constexpr double kIntervalStep = 1.01;
-constexpr double kPiecePrice = 0.01;           // every further piece brings messages and waiting
-constexpr double kDelayPrice = 0.15;           // of the chip, for an interval that a stage adds to the latency
+constexpr double kMemoryHeadroom = 0.7;  // cores that wait for global memory must be this much faster to keep it busy
+constexpr double kPiecePrice = 0.01;     // every further piece brings messages and waiting
+constexpr double kDelayPrice = 0.15;     // of the chip, for an interval that a stage adds to the latency
 constexpr int64_t kRefinementItems = 400'000;  // that are packed, in all, while a choice is refined
 constexpr int kPatience = 250;                 // trials at one interval
 
@@ -40,7 +41,7 @@ Chooser::Chooser(const PlanSpace& space, const PlanRules& rules, Range stages)
       const int64_t bytes = about.extent.size() * bytes_of(space.graph.tensors[about.tensor].bits);
       const Cycles cycles =
           about.role == Role::store ? space.costs.global_write(bytes) : space.costs.global_read(bytes);
-      global_memory_cycles_ += static_cast<double>(cycles) / arch_.global_memory.banks;
+      global_memory_cycles_ += kMemoryHeadroom * cycles / arch_.global_memory.banks;
     }
     double& quickest = quickest_.emplace_back(kAnyTime);
     for (const TilingOption& option : space.options[stage])

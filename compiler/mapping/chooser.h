@@ -53,8 +53,8 @@ class Chooser {
   const PlanRules& rules_;
   Range stages_;
   const Arch& arch_;
-  double global_memory_cycles_ = 0;
-  std::vector<double> quickest_;  // the time of the smallest piece of each stage
+  double global_memory_cycles_ = 0;  // no shorter interval is worth planning for
+  std::vector<double> quickest_;     // the time of the smallest piece of each stage
 };
 
 }  // namespace pimcycle::backend
