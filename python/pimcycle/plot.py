@@ -138,7 +138,7 @@ def utilisation(result: Result) -> Picture:
     base = np.zeros(len(cores))
     for name, times, colour in parts:
         shares = np.array(times) / makespan
-        if shares.max() > 0.002:
+        if shares.max() > 0.002 or name == "busy":
             top.stairs(base + shares, edges, baseline=base, fill=True, color=colour, label=name.replace("_", " "))
         base = base + shares
     if len(cores) <= 64:

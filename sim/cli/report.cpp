@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 
 #include "compiler/target/text.h"
@@ -13,7 +14,8 @@ namespace {
 
 using Amounts = std::map<std::string, double>;
 
-double number(const Value& map, std::string_view key) { return map.at(key).real(); }
+// A rate without a divisor is null once it has been through JSON.
+double number(const Value& map, std::string_view key) { return map.at(key).is_null() ? NAN : map.at(key).real(); }
 std::string time_at(const Value& map, std::string_view key) { return format_time(number(map, key)); }
 
 void add(Amounts& amounts, const Value& map, std::string_view prefix = "") {

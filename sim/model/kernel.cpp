@@ -29,6 +29,7 @@ Kernel::Kernel(double period_ns)
       ticks_per_cycle_(std::max(1LL, std::llround(period_ns * kTicksPerNs))) {
   sc_core::sc_curr_simcontext = sc_core::sc_default_global_context = context_;
   sc_core::sc_report_handler::set_actions(sc_core::SC_FATAL, sc_core::SC_THROW);  // it would abort the process
+  sc_core::sc_report_handler::set_actions(sc_core::SC_ID_NO_SC_START_ACTIVITY_, sc_core::SC_DO_NOTHING);  // no code
 }
 
 Kernel::~Kernel() {
