@@ -5,10 +5,11 @@ set_source_files_properties(arithmetic.cpp PROPERTIES COMPILE_OPTIONS
 
 find_package(yaml-cpp REQUIRED)
 find_package(ZLIB REQUIRED)
+find_package(Threads REQUIRED)
 find_path(RAPIDJSON_INCLUDE_DIR rapidjson/reader.h REQUIRED)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 target_include_directories(pimcycle_target SYSTEM PRIVATE ${RAPIDJSON_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR})
-target_link_libraries(pimcycle_target PRIVATE yaml-cpp ZLIB::ZLIB)
+target_link_libraries(pimcycle_target PRIVATE yaml-cpp ZLIB::ZLIB Threads::Threads)
 
 file(GLOB chips CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/configs/*.yaml)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${chips})

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <future>
 #include <map>
 #include <unordered_map>
 
@@ -12,6 +13,10 @@
 
 namespace pimcycle {
 namespace {
+
+constexpr size_t kWorthAThread = 200'000;  // instructions
+constexpr size_t kBlock = 512;             // instructions
+constexpr size_t kReadAhead = 2048;        // bytes: the processor's own prefetcher stops at the end of each page
 
 using Quad = uint32_t __attribute__((vector_size(16)));
 
@@ -46,78 +51,99 @@ std::string place(const CoreProgram& core, const Instruction& instruction) {
                      name.empty() ? "?" : name);
 }
 
-class Checker {
- public:
-  explicit Checker(const Program& program) : cores_(kMaxCores) {
-    for (const CoreProgram& core : program.cores) cores_.at(core.id) = &core;
+void check_fields(const CoreProgram& core, Instruction instruction) {
+  const OpcodeInfo& about = info(instruction.op);
+  if (about.name.empty()) throw InputError(fmt::format("{} is no instruction's code", int(instruction.op)));
+  for (const Field& field : fields_of(about.form)) field.set(instruction, field.get(instruction));
+  for (const int number : {instruction.rd, instruction.rs1}) {
+    if (number >= kRegisters) throw InputError(fmt::format("there is no register {}", number));
   }
+  const bool names_group = about.form == Form::mvmul || about.form == Form::xbwrite;
+  if (names_group && static_cast<size_t>(instruction.c) >= core.groups.size()) {
+    throw InputError(fmt::format("group is {}, but the core has {} array groups", instruction.c, core.groups.size()));
+  }
+}
 
-  void check(const CoreProgram& core) {
+// A send, recv or sync, copied while its instruction is in the cache.
+struct Contact {
+  Opcode op;
+  int32_t core;
+  int32_t bytes;
+  int32_t instruction;
+};
+
+// The first loop runs at the speed of memory, because it has no branch and no call.
+void check_block(const CoreProgram& core, std::span<const Instruction> block, const Ranges& ranges,
+                 std::vector<Contact>& contacts) {
+  std::array<const Instruction*, kBlock> careful;
+  size_t count = 0;
+  Quad outside = {};
+  unsigned registers = 0;
+  for (const Instruction& instruction : block) {
+    const auto code = static_cast<uint8_t>(instruction.op);
+    __builtin_prefetch(reinterpret_cast<const char*>(&instruction) + kReadAhead);
+    Quad fields;
+    std::memcpy(&fields, &instruction.a, sizeof fields);
+    outside |= reinterpret_cast<Quad>(fields - ranges.fields[code].min > ranges.fields[code].span);
+    registers |= instruction.rd | instruction.rs1;
+    careful[count] = &instruction;
+    count += ranges.needs_care[code];
+  }
+  bool suspect = registers >= kRegisters || (outside[0] | outside[1] | outside[2] | outside[3]);
+  for (const Instruction* one : std::span(careful).first(count)) {
+    suspect |= one->op != Opcode::send && one->op != Opcode::recv && one->op != Opcode::sync;
+    contacts.push_back({one->op, one->a, one->d, static_cast<int32_t>(one - core.code.data())});
+  }
+  if (!suspect) return;
+  for (const Instruction& one : block) located(place(core, one), [&] { check_fields(core, one); });
+}
+
+void check_code(std::span<const CoreProgram> cores, std::span<std::vector<Contact>> contacts) {
+  Ranges ranges = ranges_of_fields();
+  for (size_t index = 0; index < cores.size(); ++index) {
+    const CoreProgram& core = cores[index];
     // An empty range cannot be written as a span, so without groups these take the careful path.
     for (const Opcode op : {Opcode::mvmul, Opcode::xbwrite}) {
-      ranges_.fields[static_cast<int>(op)].span[static_cast<int>(Slot::c)] = core.groups.size() - 1;
-      ranges_.needs_care[static_cast<int>(op)] = core.groups.empty();
+      ranges.fields[static_cast<int>(op)].span[static_cast<int>(Slot::c)] = core.groups.size() - 1;
+      ranges.needs_care[static_cast<int>(op)] = core.groups.empty();
     }
-    Quad outside = {};
-    unsigned registers = 0;
-    for (const Instruction& instruction : core.code) {
-      const auto code = static_cast<uint8_t>(instruction.op);
-      Quad fields;
-      std::memcpy(&fields, &instruction.a, sizeof fields);
-      outside |= reinterpret_cast<Quad>(fields - ranges_.fields[code].min > ranges_.fields[code].span);
-      registers |= instruction.rd | instruction.rs1;
-      if (ranges_.needs_care[code]) check_with_care(core, instruction);
-    }
-    if (registers < kRegisters && !(outside[0] | outside[1] | outside[2] | outside[3])) return;
-    for (const Instruction& instruction : core.code) {
-      located(place(core, instruction), [&] { check_fields(core, instruction); });
+    for (size_t first = 0; first < core.code.size(); first += kBlock) {
+      check_block(core, {&core.code[first], std::min(kBlock, core.code.size() - first)}, ranges, contacts[index]);
     }
   }
+}
 
- private:
-  // The exchanges between two cores, as the first of them to be checked has them.
+void check_contacts(const Program& program, const std::vector<std::vector<Contact>>& contacts) {
+  // The exchanges in one direction between two cores, as the core with the lower id has them.
   struct Channel {
-    std::vector<const Instruction*> first;
+    std::vector<const Contact*> first;
     size_t matched = 0;
   };
-
-  static void check_fields(const CoreProgram& core, Instruction instruction) {
-    const OpcodeInfo& about = info(instruction.op);
-    if (about.name.empty()) throw InputError(fmt::format("{} is no instruction's code", int(instruction.op)));
-    for (const Field& field : fields_of(about.form)) field.set(instruction, field.get(instruction));
-    for (const int number : {instruction.rd, instruction.rs1}) {
-      if (number >= kRegisters) throw InputError(fmt::format("there is no register {}", number));
-    }
-    const bool names_group = about.form == Form::mvmul || about.form == Form::xbwrite;
-    if (names_group && static_cast<size_t>(instruction.c) >= core.groups.size()) {
-      throw InputError(fmt::format("group is {}, but the core has {} array groups", instruction.c, core.groups.size()));
-    }
-  }
-
-  void check_with_care(const CoreProgram& core, const Instruction& instruction) {
-    const bool sends = instruction.op == Opcode::send;
-    if (!sends && instruction.op != Opcode::recv && instruction.op != Opcode::sync) {
-      return located(place(core, instruction), [&] { check_fields(core, instruction); });
-    }
-    const CoreProgram* other = instruction.a >= 0 && instruction.a < kMaxCores ? cores_[instruction.a] : nullptr;
-    if (!other)
-      throw InputError(fmt::format("{}: the program has no core {}", place(core, instruction), instruction.a));
-    if (instruction.op == Opcode::sync) return;
-    Channel& channel = channels_[sends ? core.id * kMaxCores + other->id : other->id * kMaxCores + core.id];
-    if (core.id < other->id) {
-      channel.first.push_back(&instruction);
-    } else if (channel.matched < channel.first.size()) {
-      const Instruction& partner = *channel.first[channel.matched++];
-      if (partner.d == instruction.d) return;
-      throw InputError(fmt::format("{} moves {} bytes, but its partner, {}, moves {}; give both the same size",
-                                   place(*other, partner), partner.d, place(core, instruction), instruction.d));
+  std::unordered_map<int64_t, Channel> channels;
+  std::vector<const CoreProgram*> by_id(program.cores.back().id + 1);
+  for (const CoreProgram& core : program.cores) by_id[core.id] = &core;
+  for (size_t index = 0; index < program.cores.size(); ++index) {
+    const CoreProgram& core = program.cores[index];
+    for (const Contact& contact : contacts[index]) {
+      const Instruction& instruction = core.code[contact.instruction];
+      const CoreProgram* other = contact.core < std::ssize(by_id) ? by_id[contact.core] : nullptr;
+      if (!other)
+        throw InputError(fmt::format("{}: the program has no core {}", place(core, instruction), contact.core));
+      if (contact.op == Opcode::sync) continue;
+      Channel& channel =
+          channels[contact.op == Opcode::send ? core.id * kMaxCores + other->id : other->id * kMaxCores + core.id];
+      if (core.id < other->id) {
+        channel.first.push_back(&contact);
+      } else if (channel.matched < channel.first.size()) {
+        const Contact& partner = *channel.first[channel.matched++];
+        if (partner.bytes == contact.bytes) continue;
+        throw InputError(fmt::format("{} moves {} bytes, but its partner, {}, moves {}; give both the same size",
+                                     place(*other, other->code[partner.instruction]), partner.bytes,
+                                     place(core, instruction), contact.bytes));
+      }
     }
   }
-
-  Ranges ranges_ = ranges_of_fields();
-  std::vector<const CoreProgram*> cores_;  // by id
-  std::unordered_map<int64_t, Channel> channels_;
-};
+}
 
 void check_groups(const CoreProgram& core) {
   if (std::ssize(core.groups) > kMaxGroups) {
@@ -177,16 +203,26 @@ void check_needs(const Manifest& manifest, const Arch& arch) {
 void check_program(const Program& program) {
   if (program.cores.empty()) throw InputError("the program has no core");
   int32_t last = -1;
+  size_t instructions = 0;
   for (const CoreProgram& core : program.cores) {
     if (core.id == last) throw InputError(fmt::format("core {} is given twice", core.id));
     if (core.id < last || core.id >= kMaxCores) {
       throw InputError(fmt::format("core {}: ids must rise, and stay below {}", core.id, kMaxCores));
     }
     last = core.id;
+    instructions += core.code.size();
     check_groups(core);
   }
-  Checker checker(program);
-  for (const CoreProgram& core : program.cores) checker.check(core);
+  // This is the first touch of a mapped program, and most of the time that loading takes, so two threads share it.
+  const std::span<const CoreProgram> cores = program.cores;
+  const size_t half = cores.size() / 2;
+  std::vector<std::vector<Contact>> contacts(cores.size());
+  auto second =
+      std::async(instructions > kWorthAThread ? std::launch::async | std::launch::deferred : std::launch::deferred,
+                 check_code, cores.subspan(half), std::span(contacts).subspan(half));
+  check_code(cores.first(half), contacts);
+  second.get();
+  check_contacts(program, contacts);
 }
 
 void check_fit(const Program& program, const Arch& arch) {
