@@ -34,7 +34,7 @@ class TileRouter {
         ready_(work.jobs[any.producer].finish + 2 * kInstant),
         expires_(std::max(ready_, uses[tile_.buffer].first + longest_life(uses[tile_.buffer]))) {}
 
-  void at_once(Feed& feed) { deliver(feed, about_.piece, ready_); }
+  void at_once(Feed& feed) { deliver(feed, about_.piece, soonest(feed)); }
 
   // One chain of copies at the sender serves all readers; a chain at each receiver copies only what that one needs.
   void pipelined(const std::vector<Feed*>& feeds) {
@@ -85,10 +85,17 @@ class TileRouter {
   }
 
  private:
+  // A feed that fills only a corner of its buffer would, by coming early, hold all of it.
+  double soonest(const Feed& feed) const {
+    const bool is_corner = 2 * bytes_in(feed) < work_.buffers[feed.moves[0].result.buffer].bytes;
+    return is_corner ? std::max(ready_, work_.jobs[feed.consumer].start - kLongestWait) : ready_;
+  }
+
   // As early as the life of the receiving buffer allows.
   double arrival(const Feed& feed) const {
     const Use& target = uses_[feed.moves[0].result.buffer];
-    return std::clamp(target.last - longest_life(target), ready_, work_.jobs[feed.consumer].start - 2 * kInstant);
+    return std::clamp(target.last - longest_life(target), soonest(feed),
+                      work_.jobs[feed.consumer].start - 2 * kInstant);
   }
 
   int64_t copies_needed(const Feed& feed) const {

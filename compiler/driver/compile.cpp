@@ -92,9 +92,13 @@ Compilation compile(const ModelSource& model, const Arch& arch, const CompileOpt
   const double floor_ns = floor.cycles * arch.core.period_ns;
   Contest contest(builder, arch, by_latency, floor_ns, progress);
   for (const Recipe& recipe : first_recipes(!by_latency, arch)) {
-    if (!contest.winner()) contest.enter(recipe);
+    // A plan that only just fits has given up time for memory, so the next way may be faster too.
+    const auto& winner = contest.winner();
+    const bool is_cramped = winner && winner->index == 0 && contest.candidates().size() == 1 &&
+                            winner->assignment.fullest_bytes > 0.75 * arch.core.local_memory.size;
+    if (!winner || is_cramped) contest.enter(recipe);
   }
-  if (!contest.winner()) throw InputError(fmt::format("{}: {}", model.path.string(), contest.candidates()[1].fate));
+  if (!contest.winner()) throw InputError(fmt::format("{}: {}", model.path.string(), contest.nearest_miss()));
   try_variations(contest, arch, by_latency);
 
   Contest::Winner& winner = *contest.winner();

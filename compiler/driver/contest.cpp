@@ -23,6 +23,7 @@ bool Contest::enter(const Recipe& recipe) {
     return compete(recipe, candidate);
   } catch (const ResourceLimit& limit) {
     candidate.fate = limit.what();
+    if (limit.excess < nearest_miss_.excess) nearest_miss_ = limit;
     return false;
   }
 }

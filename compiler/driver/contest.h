@@ -1,6 +1,7 @@
 // Builds candidate programs, proves each, and keeps the best.
 #pragma once
 
+#include <limits>
 #include <optional>
 
 #include "compiler/driver/recipe.h"
@@ -34,6 +35,9 @@ class Contest {
   std::optional<Winner>& winner() { return winner_; }
   const std::vector<Candidate>& candidates() const { return candidates_; }
 
+  // Why nothing has won yet: the limit that a candidate came nearest to meeting.
+  const char* nearest_miss() const { return nearest_miss_.what(); }
+
  private:
   bool compete(const Recipe& recipe, Candidate& candidate);
   Proof prove_own(const Program& program) const;
@@ -45,6 +49,7 @@ class Contest {
   const Progress& progress_;
   std::vector<Candidate> candidates_;
   std::optional<Winner> winner_;
+  ResourceLimit nearest_miss_{"", std::numeric_limits<double>::infinity()};
 };
 
 }  // namespace pimcycle::backend

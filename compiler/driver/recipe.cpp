@@ -144,9 +144,7 @@ void Builder::refuse_memory(const Draft& draft, int32_t core, int64_t bytes) con
     if (draft.assignment.core_of_piece[i] != core) continue;
     if (!largest || piece.demand.memory_bytes > largest->demand.memory_bytes) largest = &piece;
   }
-  throw ResourceLimit(
-      fmt::format("core.local_memory.size is {} bytes, but the core that runs '{}' needs {}; raise it or add cores",
-                  arch_.core.local_memory.size, layers_with_ports(graph_)[stages_[largest->stage].layer].name, bytes));
+  throw memory_limit(graph_, stages_[largest->stage], arch_.core.local_memory.size, bytes);
 }
 
 Built Builder::finish(const Recipe& recipe, Draft& draft) const {
@@ -168,9 +166,10 @@ Built Builder::finish(const Recipe& recipe, Draft& draft) const {
     }
   }
   if (const int64_t limit = std::min<int64_t>(arch_.global_memory.size, INT32_MAX); allocation.global_bytes > limit) {
-    throw ResourceLimit(fmt::format(
-        "global_memory.size offers {} bytes, but the inputs, outputs, tables and other data there need {}; raise it",
-        limit, allocation.global_bytes));
+    throw ResourceLimit(fmt::format("global_memory.size offers {} bytes, but the inputs, outputs, tables and other "
+                                    "data there need {}; raise it",
+                                    limit, allocation.global_bytes),
+                        1);
   }
 
   Built built{emit(work, order, allocation, cores, arch_), map_layers(stages_, draft.plan, work, cores)};
@@ -180,7 +179,8 @@ Built Builder::finish(const Recipe& recipe, Draft& draft) const {
     if (arch_.core.instruction_memory > 0 && std::ssize(core.code) > arch_.core.instruction_memory) {
       throw ResourceLimit(
           fmt::format("core.instruction_memory is {}, but core {} needs {} instructions; raise it or add cores",
-                      arch_.core.instruction_memory, core.id, core.code.size()));
+                      arch_.core.instruction_memory, core.id, core.code.size()),
+          1);
     }
   }
   if (options_.dump) built.dumps = dump_stages(graph_, stages_, draft.plan, work, cores, allocation);

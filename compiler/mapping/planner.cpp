@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "compiler/mapping/chooser.h"
+#include "compiler/target/text.h"
 
 namespace pimcycle::backend {
 namespace {
@@ -22,6 +23,16 @@ void append(Plan& plan, const Choice& choice, int64_t cores) {
     plan.expected.push_back(choice.expected[i]);
   }
   plan.parts = parts;
+}
+
+// A memory that is too small forces tiny pieces, which then run out of cores. The memory is the cause to name.
+void require_memory(const PlanSpace& space) {
+  const int64_t size = space.costs.arch().core.local_memory.size;
+  for (size_t stage = 0; stage < space.stages.size(); ++stage) {
+    int64_t least = INT64_MAX;
+    for (const TilingOption& option : space.options[stage]) least = std::min(least, option.demand.memory_bytes);
+    if (least > size) throw memory_limit(space.graph, space.stages[stage], size, least);
+  }
 }
 
 // Each part takes as many stages as fit. A stage that is larger than the chip spreads over several parts.
@@ -44,6 +55,13 @@ Plan plan_in_parts(const PlanSpace& space, PlanRules rules) {
 }
 
 }  // namespace
+
+ResourceLimit memory_limit(const Graph& graph, const Stage& stage, int64_t size, int64_t needed) {
+  return ResourceLimit(
+      fmt::format("core.local_memory.size is {} bytes, but the core that runs {} needs {}; raise it or add cores", size,
+                  in_quotes(layers_with_ports(graph)[stage.layer].name), needed),
+      static_cast<double>(needed) / size);
+}
 
 PlanSpace::PlanSpace(const Graph& graph, const std::vector<Stage>& stages, const CostModel& costs,
                      const TilingRules& rules, const Progress& progress)
@@ -73,8 +91,9 @@ Plan make_plan(const PlanSpace& space, const PlanRules& rules) {
     if (can_rewrite && rules.eager_parts) break;
   }
   if (can_rewrite) return plan_in_parts(space, rules);
+  require_memory(space);
   throw ResourceLimit(
-      fmt::format("the network needs {} cores to hold its weights, but the chip has {}; raise cores, or set "
+      fmt::format("the network needs {} cores to hold it, but the chip has {}; raise cores, or set "
                   "core.matrix.crossbar.write_latency_ns so that the crossbars can be rewritten",
                   needed, arch.cores));
 }

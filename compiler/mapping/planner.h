@@ -50,6 +50,8 @@ struct PlanSpace {
   std::vector<std::vector<TilingOption>> options;  // for each stage
 };
 
+ResourceLimit memory_limit(const Graph& graph, const Stage& stage, int64_t size, int64_t needed);
+
 // Throws ResourceLimit.
 Plan make_plan(const PlanSpace& space, const PlanRules& rules);
 

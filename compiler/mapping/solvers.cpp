@@ -3,8 +3,9 @@
 #include <fmt/format.h>
 
 #include <map>
-#include <optional>
 #include <set>
+
+#include "compiler/target/text.h"
 
 namespace pimcycle::backend {
 namespace {
@@ -178,7 +179,7 @@ class Frontier {
 
   void offer(const TilingOption& option) {
     if (option.demand.memory_bytes > memory_bytes_) {
-      if (!smallest_ || option.demand.memory_bytes < smallest_->demand.memory_bytes) smallest_ = option;
+      least_refused_ = std::min(least_refused_, option.demand.memory_bytes);
       return;
     }
     std::vector<TilingOption>& kept = by_pieces_[option.pieces];
@@ -188,11 +189,12 @@ class Frontier {
   }
 
   bool empty() const { return by_pieces_.empty(); }
+  int64_t least_refused() const { return least_refused_; }
 
   std::vector<TilingOption> take() const {
     std::vector<TilingOption> options;
     for (const auto& [pieces, kept] : by_pieces_) options.insert(options.end(), kept.begin(), kept.end());
-    if (options.empty() && smallest_) options.push_back(*smallest_);
+
     return options;
   }
 
@@ -205,7 +207,7 @@ class Frontier {
 
   int64_t memory_bytes_;
   std::map<int64_t, std::vector<TilingOption>> by_pieces_;
-  std::optional<TilingOption> smallest_;
+  int64_t least_refused_ = INT64_MAX;
 };
 
 std::vector<Layout> layouts_of(const Graph& graph, const Stage& stage, const Estimator& estimator, const Arch& arch,
@@ -246,9 +248,9 @@ std::vector<TilingOption> solve_tilings(const Graph& graph, const Stage& stage, 
   std::vector<Layout> layouts = layouts_of(graph, stage, estimator, arch, rules.solver);
   if (layouts.empty()) {
     throw ResourceLimit(fmt::format(
-        "one channel of the kernel of '{}' does not fit the {} crossbars of a core; raise core.matrix.crossbars or "
+        "one channel of the kernel of {} does not fit the {} crossbars of a core; raise core.matrix.crossbars or "
         "the size of a crossbar",
-        graph.layers[stage.layer].name, arch.core.matrix.crossbars));
+        in_quotes(graph.layers[stage.layer].name), arch.core.matrix.crossbars));
   }
   std::ranges::stable_sort(layouts, {}, [&](const Layout& layout) {
     return layout.tiling.pieces({1, 1, extent.channels});
@@ -277,7 +279,8 @@ std::vector<TilingOption> solve_tilings(const Graph& graph, const Stage& stage, 
       if (columns < layout.tiling.unrolling.pixels && !frontier.empty()) break;
     }
   }
-  return frontier.take();
+  if (!frontier.empty()) return frontier.take();
+  return solve_tilings(graph, stage, costs, {rules.solver, rules.steps, frontier.least_refused() * 3 / 2});
 }
 
 }  // namespace pimcycle::backend

@@ -10,7 +10,9 @@ namespace pimcycle::backend {
 
 // The network needs more of the chip than there is, in this plan. Another plan may still fit.
 struct ResourceLimit : std::runtime_error {
-  using std::runtime_error::runtime_error;
+  explicit ResourceLimit(const std::string& message, double excess = 1e9) : runtime_error(message), excess(excess) {}
+
+  double excess;  // what is needed over what there is, if known: the user hears of the nearest miss
 };
 
 enum class TilingSolver {
@@ -25,7 +27,7 @@ struct TilingRules {
 };
 
 // The tilings that no other with as many pieces beats in time, crossbars and memory at once. If none fits the memory
-// of the rules, the one that takes least. Throws ResourceLimit if not even the smallest piece fits a core's crossbars.
+// of the rules, those that come nearest. Throws ResourceLimit if not even the smallest piece fits a core's crossbars.
 std::vector<TilingOption> solve_tilings(const Graph& graph, const Stage& stage, const CostModel& costs,
                                         const TilingRules& rules);
 

@@ -103,7 +103,7 @@ def random_layer(net, values):
         y = net.conv(net.unary("Relu", net.conv(x, int(rng.integers(1, 16)), (3, 3))), channels, (3, 1))
         return net.unary("Relu", net.node("Add", [x, y], x[1]))
     if kind == "concat":
-        return net.concat([value for value in values if value[1][1:] == x[1][1:]][-2:] + [net.conv(x, 3, (1, 1))])
+        return net.concat([*[value for value in values if value[1][1:] == x[1][1:]][-2:], net.conv(x, 3, (1, 1))])
     if kind == "norm":
         variance = net.constant(rng.uniform(0.5, 2, channels).astype(np.float32))
         return net.node("BatchNormalization", [x, *(net.weight([channels], 1) for _ in range(3)), variance], x[1])

@@ -1,0 +1,1 @@
+pimcycle_tests(driver pimcycle::driver)
