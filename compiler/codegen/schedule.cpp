@@ -13,7 +13,7 @@ namespace pimcycle::backend {
 namespace {
 
 constexpr double kLeastLookahead = 0.02;  // in intervals
-constexpr size_t kMostConsidered = 24;    // of a core's ready jobs, earliest first
+constexpr size_t kMostConsidered = 32;    // of a core's ready jobs, earliest first
 
 // Jobs are known by their rank in the nominal order.
 class Scheduler {
@@ -140,6 +140,7 @@ class Scheduler {
     size_t considered = 0;
     for (int32_t rank : cores_[core].ready) {
       const JobState& state = jobs_[rank];
+      if (++considered > kMostConsidered) break;
       if (!may_start(state)) continue;
       const Unit unit = state.local.unit;
       const double cost = weights.stall * earliest(state) + weights.order * state.key() * rules_.interval_cycles +
@@ -147,7 +148,6 @@ class Scheduler {
                            : unit == Unit::vector ? weights.vector
                                                   : weights.transfer);
       if (cost < lowest) std::tie(best, lowest) = std::pair(rank, cost);
-      if (++considered == kMostConsidered) break;
     }
     cores_[core].turn = -1;
     if (best < 0) return;

@@ -12,7 +12,7 @@ namespace pimcycle::backend {
 namespace {
 
 constexpr int kRounds = 4;                     // of planning, each corrected by the code of the last
-constexpr int64_t kRoundsActions = 4'000'000;  // no further round starts after this many actions were drafted
+constexpr int64_t kRoundsActions = 1'200'000;  // no further round starts after this many actions were drafted
 
 Arch as_scheduled(Arch arch, const Recipe& recipe) {
   if (recipe.in_order) arch.core.rob_size = 1;
@@ -125,7 +125,8 @@ Draft Builder::draft(const Recipe& recipe) const {
   std::optional<Draft> best;
   std::vector<Tiling> previous;
   int64_t actions = 0;
-  for (int round = 0; round < kRounds && (actions < kRoundsActions || rank(*best).first > memory); ++round) {
+  for (int round = 0; round < kRounds && (round < 2 || actions < kRoundsActions || rank(*best).first > memory);
+       ++round) {
     progress_("mapping", static_cast<double>(round) / kRounds);
     Plan plan = make_plan(space, rules);
     if (std::exchange(previous, plan.tilings) == plan.tilings) break;

@@ -7,7 +7,8 @@ namespace pimcycle::backend {
 namespace {
 
 constexpr double kAnyTime = 1e18;
-constexpr double kIntervalStep = 1.01;
+constexpr double kScanStep = 1.04;
+constexpr double kRefinementStep = 1.01;
 constexpr double kMemoryHeadroom = 0.7;  // cores that wait for global memory must be this much faster to keep it busy
 constexpr double kPiecePrice = 0.01;     // every further piece brings messages and waiting
 constexpr double kDelayPrice = 0.15;     // of the chip, for an interval that a stage adds to the latency
@@ -183,9 +184,9 @@ Choice Chooser::smallest() const {
 Choice Chooser::scan(Choice fitting) const {
   const double first = 0.9 * least_interval();
   const double last = 2 * fitting.work * fitting.interval;
-  for (int step = 0; first * std::pow(kIntervalStep, step) < last; ++step) {
+  for (int step = 0; first * std::pow(kScanStep, step) < last; ++step) {
     for (const Price& price : kPrices) {
-      Choice choice{first * std::pow(kIntervalStep, step)};
+      Choice choice{first * std::pow(kScanStep, step)};
       if (!complete(choice, price) || choice.work > 1.1 * arch_.cores) continue;
       pack_pieces(choice);
       if (choice.packing.bins <= arch_.cores) return choice;
@@ -202,7 +203,7 @@ Choice Chooser::refine(Choice best) const {
   std::optional<Choice> current;
   int trials = 0;
   for (int64_t items = 0; items < kRefinementItems && trials < kPatience; ++trials) {
-    Choice next{best.interval / kIntervalStep, current ? current->options : best.options};
+    Choice next{best.interval / kRefinementStep, current ? current->options : best.options};
     if (trials > 0) next.options[random() % next.options.size()] = nullptr;
     items += stages_.size();
     if (!complete(next, kPrices[random() % std::size(kPrices)], &random)) continue;
