@@ -74,7 +74,7 @@ class OverlapFinder {
 
   void issue(int64_t number, uint32_t op) {
     const Action& action = routine_.action(op);
-    const Live young{number, op, action.unit, action.instruction.c};
+    const Live young{number, op, action.unit, action.group};
     bool last_multiply_finished = false;
     for (Live& older : live_) {
       wait_for_issue(young, older);

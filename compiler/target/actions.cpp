@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "compiler/target/errors.h"
@@ -76,22 +77,24 @@ class ActionIndex {
 };
 
 void find_operands(const Arch& arch, const Work& work, Action& action) {
-  const auto in = static_cast<int32_t>(bytes_of(action.widths.input_bits));
-  const auto out =
-      info(action.instruction.op).writes_input_width ? in : static_cast<int32_t>(bytes_of(action.widths.output_bits));
-  const bool elements = action.unit == Unit::vector;
-  action.result = {kOffsetRd, elements ? out : 1, work.write_bytes};
-  action.first = {kOffsetRs1, elements ? in : 1, work.read_bytes};
+  const int64_t in = bytes_of(action.widths.input_bits);
+  const int64_t out = info(action.instruction.op).writes_input_width ? in : bytes_of(action.widths.output_bits);
+  const auto operand = [&](uint8_t select, int64_t element, int64_t bytes) {
+    return Operand{select, static_cast<uint8_t>(action.unit == Unit::vector ? element : 1),
+                   static_cast<uint32_t>(std::min<int64_t>(bytes, UINT32_MAX))};
+  };
+  action.result = operand(kOffsetRd, out, work.write_bytes);
+  action.first = operand(kOffsetRs1, in, work.read_bytes);
   switch (action.form) {
     case Form::binary:
     case Form::dot:
-      action.second = {kOffsetRs2, in, work.read_bytes};
+      action.second = operand(kOffsetRs2, in, work.read_bytes);
       break;
     case Form::mvmul:
-      action.first.bytes = arch.core.matrix.crossbar.rows * in;
+      action.first = operand(0, in, arch.core.matrix.crossbar.rows * in);
       break;
     case Form::matvec:
-      action.second.bytes = work.read_bytes * action.instruction.c;
+      action.second = operand(0, in, work.read_bytes * action.instruction.c);
       break;
     case Form::ldrow:
       action.second.bytes = std::exchange(action.first.bytes, 0);
@@ -112,9 +115,12 @@ void find_operands(const Arch& arch, const Work& work, Action& action) {
 Action make_action(const CoreProgram& core, uint32_t pc, const CostModel& cost, Widths widths, int32_t layer) {
   const Instruction& instruction = core.code[pc];
   const OpcodeInfo& about = info(instruction.op);
-  Action action{.instruction = instruction, .form = about.form, .unit = about.unit, .layer = layer, .widths = widths};
+  Action action{.form = about.form, .unit = about.unit, .layer = layer, .instruction = instruction, .widths = widths};
   action.external = about.unit == Unit::transfer && about.form != Form::lldi && about.form != Form::lmv;
-  if (about.form == Form::mvmul || about.form == Form::xbwrite) action.crossbars = core.groups[instruction.c].crossbars;
+  if (about.form == Form::mvmul || about.form == Form::xbwrite) {
+    action.group = instruction.c;
+    action.crossbars = core.groups[action.group].crossbars;
+  }
   action.step = cost.step(instruction, widths, action.crossbars);
 
   const Work work = work_of(cost.arch(), instruction, widths, action.crossbars);

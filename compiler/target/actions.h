@@ -12,26 +12,29 @@ namespace pimcycle {
 
 // How one register of an instruction addresses the local memory.
 struct Operand {
-  int32_t select = 0;  // the offset select bits that apply the offset to it
-  int32_t scale = 1;   // bytes for each unit of the offset
-  int64_t bytes = 0;   // 0 when the register addresses nothing there
+  uint8_t select = 0;  // the offset select bits that apply the offset to it
+  uint8_t scale = 1;   // bytes for each unit of the offset
+  uint32_t bytes = 0;  // 0 when the register addresses nothing there
 };
 
 // What all the matrix, vector and transfer instructions that differ only in their addresses have in common.
-struct Action {
-  Instruction instruction;  // the first of them
+// What a pipeline needs of it is in its first cache line.
+struct alignas(64) Action {
   Form form = Form::nop;
   Unit unit = Unit::scalar;
   bool external = false;  // it involves the interconnect or an event register
   int32_t layer = 0;      // in Manifest::layers; 0 without a manifest
+  int32_t group = 0;      // of an mvmul or xbwrite
+  int32_t crossbars = 0;  // in that group
   Step step;
-  int64_t bytes = 0;  // of the data that crosses the interconnect
-  Cycles global = 0;  // in the global memory
-  Operand result;     // at rd
-  Operand first;      // at rs1; for send, at rd
-  Operand second;     // at rs2
+  Operand result;  // at rd
+  Operand first;   // at rs1; for send, at rd
+  Operand second;  // at rs2
+
+  Instruction instruction;  // the first of them
   Widths widths;
-  int32_t crossbars = 0;
+  int64_t bytes = 0;    // of the data that crosses the interconnect
+  Cycles global = 0;    // in the global memory
   int64_t count = 0;    // in one generation
   int64_t scalars = 0;  // the scalar instructions that come directly before them, all together
 

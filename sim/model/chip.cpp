@@ -1,7 +1,5 @@
 #include "sim/model/chip.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <chrono>
 #include <unordered_map>
@@ -30,6 +28,10 @@ std::vector<int32_t> ends_of(const Program& program) {
   return ends;
 }
 
+struct Placeholder : sc_core::sc_module {
+  explicit Placeholder(const sc_core::sc_module_name& name) : sc_module(name) {}
+};
+
 class Chip : public sc_core::sc_module {
  public:
   Chip(const sc_core::sc_module_name& name, const Kernel& kernel, const Job& job, const RunPlan& plan, Run& run)
@@ -38,14 +40,16 @@ class Chip : public sc_core::sc_module {
         job_(job),
         plan_(plan),
         run_(run),
-        context_{kernel, job.cost.arch(), plan_.limits, run.ledger, [this](size_t index) { generation_begins(index); }},
+        alarms_("alarms", kernel),
         interconnect_("interconnect", kernel, job.cost.network(), job.cost.arch().cores, ends_of(job.program)),
-        bridge_("memory_bridge", kernel, job.cost.arch(), static_cast<bool>(job.options.global_memory)) {
+        context_{job.cost.arch(), plan_.limits,         run.ledger,
+                 alarms_,         interconnect_.pool(), [this](size_t index) { generation_begins(index); }},
+        bridge_("memory_bridge", kernel, interconnect_.pool(), job.cost.arch(),
+                static_cast<bool>(job.options.global_memory)) {
     for (size_t index = 0; index < job.scripts.size(); ++index) {
       const CoreProgram& core = job.program.cores[index];
       if (core.code.empty()) continue;
-      cores_.push_back(
-          std::make_unique<CoreModule>(fmt::format("core_{}", core.id).c_str(), context_, job.scripts[index], index));
+      cores_.push_back(make_core(context_, job.scripts[index], index));
       indices_.push_back(index);
       interconnect_.attach(core.id, *cores_.back());
       instructions_ += std::ssize(core.code);
@@ -59,8 +63,12 @@ class Chip : public sc_core::sc_module {
     }
   }
 
-  // SystemC looks for a dying port from the newest backwards.
+  // SystemC looks for a dying port from the newest backwards. It looks for a dying module from the oldest on, and moves
+  // the newest into its place. In this order, every search ends at once.
   ~Chip() override {
+    oldest_.reset();
+    users_memory_.reset();
+    memory_.reset();
     while (!cores_.empty()) cores_.pop_back();
   }
 
@@ -76,8 +84,8 @@ class Chip : public sc_core::sc_module {
 
  private:
   bool busy() const {
-    return !interconnect_.idle() ||
-           std::ranges::any_of(cores_, [](const auto& core) { return core->awaits_kernel() || core->awaits_memory(); });
+    return !interconnect_.idle() || !alarms_.idle() ||
+           std::ranges::any_of(cores_, std::mem_fn(&CoreModule::awaits_memory));
   }
 
   void generation_begins(size_t index) {
@@ -139,7 +147,7 @@ class Chip : public sc_core::sc_module {
       const CoreAccounts& accounts = run_.ledger.cores[indices_[i]];
       run_.makespan = std::max(run_.makespan, accounts.time.total);
       run_.generations = std::min(run_.generations, accounts.completed);
-      run_.local_port_waits += cores_[i]->local_port().waited;
+      run_.local_port_waits += accounts.port_waits;
     }
     if (plan_.limits.horizon != kUnknown) run_.makespan = plan_.limits.horizon;
     if (memory_) run_.banks = memory_->banks();
@@ -150,9 +158,11 @@ class Chip : public sc_core::sc_module {
   const Job& job_;
   RunPlan plan_;
   Run& run_;
-  CoreContext context_;
 
+  std::optional<Placeholder> oldest_{"placeholder"};
+  Alarms alarms_;
   InterconnectModule interconnect_;
+  CoreContext context_;
   MemoryBridge bridge_;
   std::optional<GlobalMemory> memory_;
   std::unique_ptr<UserMemory> users_memory_;

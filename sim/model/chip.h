@@ -6,8 +6,9 @@
 
 #include "compiler/target/progress.h"
 #include "sim/model/ledger.h"
-#include "sim/model/pipeline.h"
+#include "sim/model/limits.h"
 #include "sim/model/port.h"
+#include "sim/model/script.h"
 
 namespace pimcycle::model {
 

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 #include <vector>
 
 #include "sim/model/kernel.h"
@@ -11,7 +10,7 @@
 
 namespace pimcycle::model {
 
-class InterconnectModule final : public sc_core::sc_module, public tlm::tlm_fw_transport_if<LinkProtocol> {
+class InterconnectModule final : public tlm::tlm_fw_transport_if<LinkProtocol>, public sc_core::sc_module {
  public:
   InterconnectModule(const sc_core::sc_module_name& name, const Kernel& kernel, const Network& network, int64_t cores,
                      const std::vector<int32_t>& ends);
@@ -25,7 +24,8 @@ class InterconnectModule final : public sc_core::sc_module, public tlm::tlm_fw_t
   bool get_direct_mem_ptr(Message& /*message*/, tlm::tlm_dmi& /*dmi*/) override { return false; }
   unsigned transport_dbg(Message& /*message*/) override { return 0; }
 
-  const std::optional<Links>& links() const { return links_; }
+  MessagePool& pool() { return pool_; }
+  const Links* links() const { return links_.get(); }
   bool idle() const { return arrivals_.empty() && (!links_ || links_->idle()); }
   void record(Snapshot& snapshot) const;
 
@@ -36,19 +36,20 @@ class InterconnectModule final : public sc_core::sc_module, public tlm::tlm_fw_t
     Cycles queue_free = 0;
   };
 
-  End& end(int32_t id) { return id == kGlobalMemory ? ends_.back() : ends_[id]; }
+  End& end(int32_t id) { return ends_[id - kGlobalMemory]; }
   void end_of_elaboration() override;
-  void accept(const Message& message);
+  void accept(Message& message);
   void wake() {
     kernel_.guard([&] { deliver(); });
   }
   void deliver();
 
   const Kernel& kernel_;
-  const Network& network_;
+  Cycles launch_;
+  MessagePool pool_;
   std::vector<End> ends_;
-  std::optional<Links> links_;
-  std::vector<Message> arrivals_;  // known, and not handed over yet
+  std::unique_ptr<Links> links_;  // null under the table topology
+  MessageStack arrivals_;         // known, and not handed over yet
   bool delivering_ = false;
   sc_core::sc_event work_;
 };

@@ -1,6 +1,7 @@
 // The SystemC kernel of one run, and its time in core cycles.
 #pragma once
 
+#include <algorithm>
 #include <exception>
 #include <mutex>
 #include <optional>
@@ -21,10 +22,18 @@ class Kernel {
   // Nothing that another module can see happens before this cycle any more. Cores may be far ahead of it.
   Cycles now() const { return cycles(context_->time_stamp()); }
 
-  // The next cycle in which a process other than the running one has anything to do.
-  Cycles next_activity() const {
-    return cycles(context_->time_stamp() + sc_core::sc_time_to_pending_activity(context_));
+  // Triggers an event in a cycle, or at once if that has passed.
+  void notify_at(sc_core::sc_event& event, Cycles cycle) const {
+    next_activity_ = std::min(next_activity_, cycle);
+    event.notify(until(cycle));
   }
+
+  // The next cycle in which a process other than the running one has anything to do. It is looked up once, and holds
+  // from then on for as long as that process runs and notifies only through notify_at().
+  void look_up_next_activity() const {
+    next_activity_ = cycles(context_->time_stamp() + sc_core::sc_time_to_pending_activity(context_));
+  }
+  Cycles next_activity() const { return next_activity_; }
 
   // Rounded up.
   Cycles cycles(const sc_core::sc_time& time) const;
@@ -56,6 +65,7 @@ class Kernel {
   sc_core::sc_simcontext* outer_default_;
   sc_core::sc_simcontext* context_;
   uint64_t ticks_per_cycle_;
+  mutable Cycles next_activity_ = 0;
   mutable std::exception_ptr failure_;
 };
 

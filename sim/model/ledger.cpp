@@ -24,9 +24,8 @@ void Ledger::instruction_ended(int32_t core, int64_t generation, uint32_t pc, co
   }
   Cycles stalled = 0;
   for (const Waits::Wait& wait : waits) stalled += wait.to - wait.from;
-  trace.events.push_back({core, static_cast<int32_t>(pc), generation, action.instruction.op,
-                          action.unit == Unit::matrix ? action.instruction.c : 0, action.layer, start * period_ns,
-                          end * period_ns, stalled * period_ns});
+  trace.events.push_back({core, static_cast<int32_t>(pc), generation, action.instruction.op, action.group, action.layer,
+                          start * period_ns, end * period_ns, stalled * period_ns});
 }
 
 }  // namespace pimcycle::model

@@ -41,6 +41,7 @@ struct Account {
 struct CoreAccounts {
   Account time;  // its total is when the core finished
   std::array<Account, kUnitNames.size()> units;
+  Cycles port_waits = 0;
   int64_t completed = 0;     // generations
   int64_t issued = 0;        // whole generations; more than `completed` only when a time limit cut the run short
   uint32_t issued_more = 0;  // instructions of one more

@@ -1,74 +1,58 @@
 #include "sim/model/links.h"
 
 #include <algorithm>
-#include <functional>
+#include <tuple>
 
 namespace pimcycle::model {
+namespace {
 
-void Links::launch(const Message& message, int64_t flits, std::vector<Message>& arrivals) {
-  const uint32_t ends = (message.source - kGlobalMemory) << 16 | (message.target - kGlobalMemory);
-  const auto [found, is_new] = routes_.try_emplace(ends);
-  std::vector<Hop>& route = found->second;
-  if (is_new) route = network_.route(message.source, message.target);
-  if (route.empty()) {
-    arrivals.emplace_back(message).time += network_.launch() + network_.injection(flits);
-    return;
-  }
+constexpr auto kServedFirst = [](const Message* a, const Message* b) {
+  return std::tie(a->time, a->source, a->target, a->kind) < std::tie(b->time, b->source, b->target, b->kind);
+};
 
-  if (vacant_.empty()) {
-    vacant_.push_back(flights_.size());
-    flights_.emplace_back();
-  }
-  const uint32_t flight = vacant_.back();
-  vacant_.pop_back();
-  flights_[flight] = {message, flits, route.data(), route.data() + route.size()};
-  const uint64_t rank = uint64_t{ends} << 3 | static_cast<uint64_t>(message.kind);
-  heads_.push_back({message.time + network_.launch(), rank << kFlightBits | flight});
-  std::push_heap(heads_.begin(), heads_.end(), std::greater());
+}  // namespace
+
+inline void Links::pass(Message& message, MessageStack& arrivals) {
+  const Stage& stage = *message.stage++;
+  message.time = ports_[stage.link].reserve(message.time, stage.occupancy) + stage.latency;
+  if (!stage.last) return heads_.add(message);
+  message.time += stage.occupancy;
+  arrivals.push(message);
 }
 
-void Links::advance(Cycles until, std::vector<Message>& arrivals) {
-  while (heads_.front().time <= until) {
-    Head& head = heads_.front();
-    Flight& flight = flights_[head.flight()];
-    const Hop& hop = *flight.next++;
-    const Cycles occupancy = hop.occupancy(flight.flits);
-    head.time = ports_[hop.link].reserve(head.time, occupancy) + hop.latency;
-    if (flight.next != flight.end) {
-      sink_first();
+void Links::advance(Cycles until, MessageStack& arrivals) {
+  while (arrivals.empty()) {
+    const Cycles time = heads_.next_time();
+    if (time > until) return;
+    MessageStack due = heads_.take(time);
+    Message& first = due.pop();
+    if (due.empty()) {
+      pass(first, arrivals);
       continue;
     }
-    arrivals.emplace_back(flight.message).time = head.time + occupancy;
-    vacant_.push_back(head.flight());
-    head = heads_.back();
-    heads_.pop_back();
-    if (!heads_.empty()) sink_first();
-    return;
-  }
-}
 
-// A message's next hop is usually the next thing to happen anywhere, and then this is two comparisons.
-void Links::sink_first() {
-  const Head sinking = heads_.front();
-  size_t at = 0;
-  for (size_t child = 1; child < heads_.size(); at = child, child = 2 * child + 1) {
-    child += child + 1 < heads_.size() && heads_[child] > heads_[child + 1];
-    if (heads_[child] > sinking) break;
-    heads_[at] = heads_[child];
+    // Their order matters only if two want the same link.
+    tied_.assign(1, &first);
+    asked_at_[first.stage->link] = time;
+    bool clash = false;
+    while (!due.empty()) {
+      tied_.push_back(&due.pop());
+      clash |= std::exchange(asked_at_[tied_.back()->stage->link], time) == time;
+    }
+    if (clash) std::sort(tied_.begin(), tied_.end(), kServedFirst);
+    for (Message* message : tied_) pass(*message, arrivals);
   }
-  heads_[at] = sinking;
 }
 
 void Links::record(Snapshot& snapshot) const {
   for (const Port& port : ports_) snapshot.add_free(port.free);
-  std::vector<Head> heads = heads_;
-  std::sort(heads.begin(), heads.end(), std::greater());
+  std::vector<const Message*> heads = heads_.all();
+  std::sort(heads.begin(), heads.end(), kServedFirst);
   snapshot.add(std::ssize(heads));
-  for (const Head& head : heads) {
-    const Flight& flight = flights_[head.flight()];
-    snapshot.add_time(head.time);
-    snapshot.add(flight.end - flight.next);
-    flight.message.record(snapshot);
+  for (const Message* head : heads) {
+    snapshot.add_time(head->time);
+    snapshot.add(head->stage->link);
+    head->record(snapshot);
   }
 }
 

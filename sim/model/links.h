@@ -2,59 +2,40 @@
 // its own for as long as its flits take to follow. Routers have room for all that waits in them.
 #pragma once
 
-#include <unordered_map>
 #include <vector>
 
-#include "compiler/target/routing.h"
+#include "sim/model/calendar.h"
 #include "sim/model/port.h"
-#include "sim/model/protocol.h"
 
 namespace pimcycle::model {
 
 class Links {
  public:
-  explicit Links(const Network& network) : network_(network), ports_(network.links()) {}
+  explicit Links(size_t links) : ports_(links), asked_at_(links) {}
 
-  // `message.time` is when it leaves its source. If it needs no link, it goes straight to `arrivals`.
-  void launch(const Message& message, int64_t flits, std::vector<Message>& arrivals);
+  // `message.time` is when it asks for the first link of its route.
+  void launch(Message& message) {
+    message.stage = message.passage->route;
+    heads_.add(message);
+  }
 
   bool idle() const { return heads_.empty(); }
-  Cycles next_time() const { return heads_.front().time; }
+  Cycles next_time() const { return heads_.next_time(); }
 
-  // Hands out links, first come, first served, until one message's arrival is known or the next request is after
+  // Hands out links, first come, first served, until some message's arrival is known, or the next request is after
   // `until`.
-  void advance(Cycles until, std::vector<Message>& arrivals);
+  void advance(Cycles until, MessageStack& arrivals);
 
   const std::vector<Port>& ports() const { return ports_; }
   void record(Snapshot& snapshot) const;
 
  private:
-  struct Flight {
-    Message message;
-    int64_t flits = 0;
-    const Hop* next = nullptr;
-    const Hop* end = nullptr;
-  };
+  void pass(Message& message, MessageStack& arrivals);
 
-  // A request for a link.
-  struct Head {
-    Cycles time = 0;
-    uint64_t rank = 0;  // breaks ties: by source, then target. Its low bits are the flight
-
-    bool operator>(const Head& other) const { return time != other.time ? time > other.time : rank > other.rank; }
-    uint32_t flight() const { return rank & kFlightMask; }
-  };
-  static constexpr int kFlightBits = 28;
-  static constexpr uint64_t kFlightMask = (uint64_t{1} << kFlightBits) - 1;
-
-  void sink_first();
-
-  const Network& network_;
   std::vector<Port> ports_;
-  std::unordered_map<uint32_t, std::vector<Hop>> routes_;
-  std::vector<Flight> flights_;
-  std::vector<uint32_t> vacant_;
-  std::vector<Head> heads_;  // a heap
+  std::vector<Cycles> asked_at_;  // for each link; these two are scratch
+  std::vector<Message*> tied_;
+  Calendar heads_;  // by when each asks for its next link
 };
 
 }  // namespace pimcycle::model

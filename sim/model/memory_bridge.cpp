@@ -13,9 +13,12 @@ bool later(const Message& a, const Message& b) { return std::pair(a.time, a.sour
 
 }  // namespace
 
-MemoryBridge::MemoryBridge(const sc_core::sc_module_name& name, const Kernel& kernel, const Arch& arch,
-                           bool users_target)
-    : Endpoint(name), kernel_(kernel), charge_reply_(arch.interconnect.charge_load_reply), users_target_(users_target) {
+MemoryBridge::MemoryBridge(const sc_core::sc_module_name& name, const Kernel& kernel, MessagePool& pool,
+                           const Arch& arch, bool users_target)
+    : Endpoint(name, kGlobalMemory, pool),
+      kernel_(kernel),
+      charge_reply_(arch.interconnect.charge_load_reply),
+      users_target_(users_target) {
   memory.bind(no_return_);
   SC_HAS_PROCESS(MemoryBridge);
   if (users_target) {
@@ -31,7 +34,7 @@ tlm::tlm_sync_enum MemoryBridge::nb_transport_bw(Message& message, tlm::tlm_phas
                                                  sc_core::sc_time& /*delay*/) {
   requests_.push_back(message);
   std::push_heap(requests_.begin(), requests_.end(), later);
-  due_.notify(kernel_.until(requests_.front().time));
+  kernel_.notify_at(due_, requests_.front().time);
   return tlm::TLM_COMPLETED;
 }
 
@@ -47,30 +50,34 @@ void MemoryBridge::serve_due() {
       requests_.pop_back();
       serve(request);
     }
-    if (!requests_.empty()) due_.notify(kernel_.until(requests_.front().time));
+    if (!requests_.empty()) kernel_.notify_at(due_, requests_.front().time);
   });
 }
 
 void MemoryBridge::serve(const Message& request) {
   const bool writes = request.kind == Message::Kind::write;
-  if (users_target_) buffer_.assign(request.bytes, 0);
+  const int64_t bytes = request.errand->action->bytes;
+  if (users_target_) buffer_.assign(bytes, 0);
   payload_.set_command(writes ? tlm::TLM_WRITE_COMMAND : tlm::TLM_READ_COMMAND);
   payload_.set_address(request.address);
   payload_.set_data_ptr(buffer_.data());
-  payload_.set_data_length(request.bytes);
-  payload_.set_streaming_width(request.bytes);
+  payload_.set_data_length(bytes);
+  payload_.set_streaming_width(bytes);
   payload_.set_dmi_allowed(false);
-  payload_.set_response_status(request.bytes ? tlm::TLM_INCOMPLETE_RESPONSE : tlm::TLM_OK_RESPONSE);
+  payload_.set_response_status(bytes ? tlm::TLM_INCOMPLETE_RESPONSE : tlm::TLM_OK_RESPONSE);
 
   sc_core::sc_time delay;
-  if (request.bytes || !users_target_) memory->b_transport(payload_, delay);  // the base protocol has no empty access
+  if (bytes || !users_target_) memory->b_transport(payload_, delay);  // the base protocol has no empty access
   if (payload_.is_response_error()) {
     throw ProgramFault(fmt::format("core {}: the global memory answered {} to {} bytes at address {}", request.source,
-                                   payload_.get_response_string(), request.bytes, request.address));
+                                   payload_.get_response_string(), bytes, request.address));
   }
   const Cycles served = kernel_.cycles(sc_core::sc_time_stamp() + delay);
   const Message::Kind kind = writes || !charge_reply_ ? Message::Kind::acknowledge : Message::Kind::answer;
-  post({kind, kGlobalMemory, request.source, served, request.bytes, 0, request.time, served});
+  Message& answer = compose(kind, request.source, served, *request.errand, request.errand->data);
+  answer.since = request.time;
+  answer.served = served;
+  post(answer);
 }
 
 void MemoryBridge::record(Snapshot& snapshot) const {

@@ -15,7 +15,8 @@ class MemoryBridge final : public Endpoint {
   tlm::tlm_initiator_socket<32> memory{"memory"};
 
   // A user's target may wait and may touch the data, so it is called from a thread and given a buffer.
-  MemoryBridge(const sc_core::sc_module_name& name, const Kernel& kernel, const Arch& arch, bool users_target);
+  MemoryBridge(const sc_core::sc_module_name& name, const Kernel& kernel, MessagePool& pool, const Arch& arch,
+               bool users_target);
 
   tlm::tlm_sync_enum nb_transport_bw(Message& message, tlm::tlm_phase& phase, sc_core::sc_time& delay) override;
 

@@ -1,4 +1,5 @@
-// The instructions of one core that have issued and not retired. Entries are numbered in program order for ever.
+// The instructions of one core that have issued and not retired, and the accounts that are kept as they retire. Entries
+// are numbered in program order for ever.
 #pragma once
 
 #include <vector>
@@ -21,7 +22,12 @@ struct Entry {
 
 class ReorderBuffer {
  public:
-  ReorderBuffer(const PipelineParts& parts, int64_t size) : parts_(parts), size_(size) {}
+  explicit ReorderBuffer(const PipelineParts& parts)
+      : size_(parts.rob_size),
+        horizon_(parts.limits.horizon),
+        traced_(parts.script.traced),
+        layers_(parts.ledger.layers.data()),
+        parts_(parts) {}
 
   Entry& operator[](uint64_t number) { return ring_[number & mask_]; }
   const Entry& operator[](uint64_t number) const { return ring_[number & mask_]; }
@@ -33,64 +39,59 @@ class ReorderBuffer {
   Cycles retired_until() const { return retired_until_; }
 
   void push() {
-    if (++tail_ - head_ > mask_) grow();
+    if (++tail_ - head_ > mask_ && !full()) [[unlikely]]
+      grow();
   }
+
+  void waited(uint64_t number, Stall cause, Cycles from, Cycles to) { (*this)[number].waits.add(cause, from, to); }
 
   // Frees the oldest entry, whose end must be known, and charges the time since the last one to it.
   void retire() {
     const Entry& entry = (*this)[head_++];
     const Action& action = *entry.action;
-    const Cycles end = std::min(entry.end, parts_.limits.horizon);
+    const Cycles end = std::min(entry.end, horizon_);
     Cycles& unit_until = unit_until_[static_cast<size_t>(action.unit)];
     Account& unit = parts_.accounts.of(action.unit);
-    Account& layer = parts_.ledger.layers[action.layer];
+    Account& layer = layers_[action.layer];
     for (const Waits::Wait& wait : entry.waits) {
       const auto after = [&](Cycles from) {
         return std::max<Cycles>(0, std::min(wait.to, end) - std::max(wait.from, from));
       };
+      const Cycles as_the_oldest = after(retired_until_);
       unit.stall(wait.cause) += after(unit_until);
-      layer.stall(wait.cause) += after(retired_until_);
-      parts_.accounts.time.stall(wait.cause) += after(retired_until_);
+      layer.stall(wait.cause) += as_the_oldest;
+      parts_.accounts.time.stall(wait.cause) += as_the_oldest;
     }
     unit.total += std::max<Cycles>(0, end - std::max(unit_until, entry.issue));
     layer.total += std::max<Cycles>(0, end - retired_until_);
     unit_until = std::max(unit_until, end);
     retired_until_ = std::max(retired_until_, end);
     cut_short_ |= end < entry.end;
-    if (entry.ends_generation || parts_.script.traced) [[unlikely]]
+    if (entry.ends_generation || traced_) [[unlikely]]
       report(entry);
   }
 
-  // Charges scalar instructions at the end of the list, which belong to no layer.
+  // Passes over scalar instructions at the end of the list, which belong to no layer.
   void skip(Cycles cycles) {
     if (empty()) retired_until_ += cycles;
   }
 
  private:
-  void grow() {
-    std::vector<Entry> larger(2 * ring_.size());
-    for (uint64_t number = head_; number != tail_; ++number) larger[number & (larger.size() - 1)] = (*this)[number];
-    ring_ = std::move(larger);
-    mask_ = ring_.size() - 1;
-  }
+  void grow();
+  void report(const Entry& entry) const;
 
-  void report(const Entry& entry) const {
-    const int32_t core = parts_.script.program->id;
-    if (entry.ends_generation && !cut_short_) parts_.ledger.generation_ended(parts_.accounts, core, retired_until_);
-    if (!parts_.script.traced) return;
-    parts_.ledger.instruction_ended(core, entry.generation, entry.pc, *entry.action, entry.issue, entry.end,
-                                    entry.waits);
-  }
-
-  PipelineParts parts_;
   uint64_t size_;
-  std::vector<Entry> ring_{2};
-  uint64_t mask_ = 1;
+  std::vector<Entry> ring_{1};
+  uint64_t mask_ = 0;
   uint64_t head_ = 0;
   uint64_t tail_ = 0;
   Cycles retired_until_ = kFillCycles;
   std::array<Cycles, kUnitNames.size()> unit_until_{};
+  Cycles horizon_;
   bool cut_short_ = false;  // an entry ended past the horizon
+  bool traced_;
+  Account* layers_;
+  PipelineParts parts_;
 };
 
 }  // namespace pimcycle::model

@@ -44,7 +44,8 @@ bool is_traced(const SimulationOptions& options, int32_t core) {
 
 }  // namespace
 
-std::vector<CoreScript> write_scripts(const Program& program, const CostModel& cost, const SimulationOptions& options) {
+std::vector<CoreScript> write_scripts(const Program& program, const CostModel& cost, const SimulationOptions& options,
+                                      ErrandPlanner& planner) {
   const Arch& arch = cost.arch();
   const bool global_addresses_matter = arch.global_memory.banks > 1 || options.global_memory;
   std::vector<CoreScript> scripts;
@@ -56,13 +57,18 @@ std::vector<CoreScript> write_scripts(const Program& program, const CostModel& c
     const bool needs_addresses = global_addresses_matter && std::any_of(costed.actions.begin(), costed.actions.end(),
                                                                         std::mem_fn(&Action::uses_global_memory));
     script.serial = arch.core.rob_size == 1 && !script.traced && !needs_addresses && !options.time_limit_ns;
-    const auto write = [&] { return script.serial ? serial_script(costed) : GenerationScript{costed}; };
+    const auto write = [&] {
+      GenerationScript generation = script.serial ? serial_script(costed) : GenerationScript{costed};
+      generation.errands = planner.plan(core.id, generation.code.actions);
+      return generation;
+    };
     script.first = write();
     if (costed.differs_later()) {
       cost_code(program, core, cost, costed.last_widths, core.code.size(), costed);
       script.later = write();
     }
   }
+  for (CoreScript& script : scripts) script.mailboxes = planner.mailboxes(script.program->id);
   return scripts;
 }
 

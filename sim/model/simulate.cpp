@@ -92,7 +92,8 @@ Simulation simulate(const Program& program, const Arch& arch, const SimulationOp
     throw InputError(fmt::format("cannot simulate for {} ns; ask for a time above 0", *options.time_limit_ns));
   }
   const CostModel cost(arch);
-  const std::vector<model::CoreScript> scripts = model::write_scripts(program, cost, options);
+  model::ErrandPlanner planner(cost);
+  const std::vector<model::CoreScript> scripts = model::write_scripts(program, cost, options, planner);
   const Job job{program, cost, options, scripts, progress};
   if (options.time_limit_ns) {
     return summarise(job, run_chip(job, {{INT64_MAX, whole_periods(*options.time_limit_ns / arch.core.period_ns)}}));

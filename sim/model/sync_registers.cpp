@@ -2,17 +2,10 @@
 
 #include <algorithm>
 
-#include "compiler/target/isa.h"
-
 namespace pimcycle::model {
 
-SyncRegisters::SyncRegisters(const sc_core::sc_module_name& name, const Kernel& kernel, std::function<void()> released)
-    : sc_module(name), kernel_(kernel), released_(std::move(released)) {
-  SC_HAS_PROCESS(SyncRegisters);
-  SC_METHOD(release);
-  sensitive << enough_;
-  dont_initialize();
-}
+SyncRegisters::SyncRegisters(const sc_core::sc_module_name& name, Alarms& alarms, std::function<void()> released)
+    : sc_module(name), alarms_(alarms), released_(std::move(released)) {}
 
 void SyncRegisters::Register::count_until(Cycles time) {
   for (; counted < arrivals.size() && arrivals[counted] <= time; ++counted) ++held;
@@ -21,21 +14,16 @@ void SyncRegisters::Register::count_until(Cycles time) {
   counted = 0;
 }
 
-SyncRegisters::Register& SyncRegisters::at(int index) {
-  registers_.resize(kEventRegisters);
-  return registers_[index];
-}
-
 void SyncRegisters::signal(int index, Cycles arrival) {
-  Register& target = at(index);
-  target.count_until(kernel_.now() - 1);
+  Register& target = registers_[index];
+  target.count_until(alarms_.now() - 1);
   target.arrivals.insert(std::upper_bound(target.arrivals.begin() + target.counted, target.arrivals.end(), arrival),
                          arrival);
   if (&target == blocked_on_) schedule_release();
 }
 
 bool SyncRegisters::take(int index, int64_t tokens, Cycles start) {
-  Register& target = at(index);
+  Register& target = registers_[index];
   target.count_until(start);
   if (target.held >= tokens) {
     target.held -= tokens;
@@ -47,25 +35,25 @@ bool SyncRegisters::take(int index, int64_t tokens, Cycles start) {
   return false;
 }
 
-// A token may bring the release forward. One that does not must not notify: the release may be about to run.
+// A token may bring the release forward, which leaves an alarm that means nothing.
 void SyncRegisters::schedule_release() {
   if (blocked_on_->count() < wanted_) return;
   const Cycles enough = blocked_on_->arrivals[blocked_on_->counted + (wanted_ - blocked_on_->held - 1)];
   if (enough >= release_at_) return;
   release_at_ = enough;
-  enough_.notify(kernel_.until(enough));
+  alarms_.set(*this, enough);
 }
 
-void SyncRegisters::release() {
-  blocked_on_->count_until(kernel_.now());
+void SyncRegisters::wake() {
+  if (release_at_ > alarms_.now()) return;
+  blocked_on_->count_until(alarms_.now());
   blocked_on_->held -= wanted_;
   blocked_on_ = nullptr;
   release_at_ = kUnknown;
-  kernel_.guard(released_);
+  released_();
 }
 
 void SyncRegisters::record(Snapshot& snapshot) const {
-  snapshot.add(std::ssize(registers_));
   for (const Register& each : registers_) {
     const auto coming = std::upper_bound(each.arrivals.begin() + each.counted, each.arrivals.end(), snapshot.now());
     snapshot.add(each.count());

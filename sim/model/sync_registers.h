@@ -2,25 +2,27 @@
 // start is settled by the kernel, at the time of the token that completes it.
 #pragma once
 
+#include <array>
 #include <functional>
 #include <vector>
 
-#include "sim/model/kernel.h"
+#include "compiler/target/isa.h"
+#include "sim/model/alarms.h"
 #include "sim/model/snapshot.h"
 
 namespace pimcycle::model {
 
-class SyncRegisters : public sc_core::sc_module {
+class SyncRegisters final : public sc_core::sc_module, public Sleeper {
  public:
   // `released` is called when a wait that take() left blocked has its tokens.
-  SyncRegisters(const sc_core::sc_module_name& name, const Kernel& kernel, std::function<void()> released);
+  SyncRegisters(const sc_core::sc_module_name& name, Alarms& alarms, std::function<void()> released);
 
   void signal(int index, Cycles arrival);
 
   // Returns whether the tokens were there at `start`.
   bool take(int index, int64_t tokens, Cycles start);
 
-  bool release_pending() const { return release_at_ != kUnknown; }
+  void wake() override;
   void record(Snapshot& snapshot) const;
 
  private:
@@ -33,17 +35,14 @@ class SyncRegisters : public sc_core::sc_module {
     void count_until(Cycles time);
   };
 
-  Register& at(int index);
   void schedule_release();
-  void release();
 
-  const Kernel& kernel_;
+  Alarms& alarms_;
   std::function<void()> released_;
-  std::vector<Register> registers_;  // empty until one is used
+  std::array<Register, kEventRegisters> registers_;
   Register* blocked_on_ = nullptr;
   int64_t wanted_ = 0;
   Cycles release_at_ = kUnknown;
-  sc_core::sc_event enough_;
 };
 
 }  // namespace pimcycle::model
