@@ -45,15 +45,14 @@ void follow_sizes(const Arch& before, Arch& arch, const std::set<std::string>& g
 
 void settle_table(Arch& arch, const std::set<std::string>& given, const fs::path& folder) {
   Interconnect& net = arch.interconnect;
-  if (net.topology != Topology::table) {
-    if (given.contains("interconnect.table_file") && !net.table_file.empty()) {
-      throw InputError("interconnect.table_file needs interconnect.topology to be table; drop one of them");
-    }
-    net.table_file.clear();
-  }
   if (net.table_file.empty()) {
     net.table.reset();
     return;
+  }
+  if (net.topology != Topology::table) {
+    throw InputError(
+        "only the topology `table` reads interconnect.table_file; set that to nothing, and give latencies and energies "
+        "by hops");
   }
   if (given.contains("interconnect.table_file") || given.contains("interconnect.table_memory_id")) {
     return load_link_table(arch, folder);

@@ -143,9 +143,17 @@ void emit(const Value& value, YAML::Emitter& out) {
   }
 }
 
-// A tab in the indentation is the usual cause of a parser's error, and the parser does not say so.
-std::string tab_hint(std::string_view text) {
-  return text.find("\n\t") == std::string_view::npos ? "" : "; if this is YAML, indent with spaces, not tabs";
+// The parser does not name these causes of its errors, and an editor does not show them.
+std::string_view hidden_cause(std::string_view text) {
+  const auto has = [&](std::string_view part) { return text.find(part) != std::string_view::npos; };
+  if (has("\u00A0")) return "; the file has a no-break space, so retype its spaces";
+  if (has("\r") && !has("\n")) return "; its lines end in CR alone, so save it with LF or CRLF";
+  return has("\n\t") ? "; if this is YAML, indent with spaces, not tabs" : "";
+}
+
+std::string_view line_of(std::string_view text, int line) {
+  for (; line > 0 && text.find('\n') != std::string_view::npos; --line) text.remove_prefix(text.find('\n') + 1);
+  return trimmed(text.substr(0, text.find('\n')));
 }
 
 }  // namespace
@@ -157,7 +165,8 @@ Value parse_yaml(std::string_view text, const std::string& name) {
     YAML::Parser parser(stream);
     for (int documents = 0; documents < 2 && parser.HandleNextDocument(builder);) ++documents;
   } catch (const YAML::Exception& error) {
-    throw InputError(fmt::format("{}:{}: {}{}", name, error.mark.line + 1, printable(error.msg), tab_hint(text)));
+    throw InputError(fmt::format("{}:{}: {}, at {}{}", name, error.mark.line + 1, printable(error.msg),
+                                 in_quotes(line_of(text, error.mark.line)), hidden_cause(text)));
   }
   return std::move(builder.root);
 }

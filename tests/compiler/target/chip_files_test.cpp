@@ -57,6 +57,8 @@ TEST(ChipFile, AMistakeIsRefusedWithItsLineAndTheRemedy) {
       {"interconnect.topology: mash", "did you mean 'mesh'?"},
       {"cores: 6\ninterconnect.chips: 4", "do not divide"},
       {"core:\n\trob_size: 2", "not tabs"},
+      {"cores: 1\rcore.rob_size: 2\r", "CR alone"},
+      {"cores:\u00A01\ncore.rob_size: 2", "no-break space"},
       {"cores: 1\n---\ncores: 2", "second document"},
       {"format: 2", "reads format 1"},
       {"extends: issac", "did you mean 'isaac'?"},
@@ -88,6 +90,15 @@ TEST(ChipFile, EveryKeyHasItsOwnMemberAndADefaultInRange) {
     EXPECT_TRUE(members.insert(parameter.member).second) << parameter.key;
     EXPECT_NO_THROW(parameter.set(parameter.get().text())) << parameter.key;
   }
+}
+
+TEST(ChipFile, TheManualListsEveryKey) {
+  Arch arch;
+  std::string table = "|---|---|---|\n";
+  for (const Parameter& parameter : parameters_of(arch)) {
+    table += fmt::format("| `{}` | {} | {} |\n", parameter.key, parameter.get().text(), parameter.meaning);
+  }
+  expect_in_manual("chips.md", table);
 }
 
 TEST(ChipFile, EveryPresetSurvivesBeingWrittenAndRead) {
@@ -150,6 +161,7 @@ TEST_F(ChipFiles, AnOverrideCannotOutgrowOrBypassTheLatencyTable) {
   EXPECT_EQ(with_settings(arch, {{"cores", "4"}}).cores, 4);
   EXPECT_THAT(refusal([&] { with_settings(arch, {{"cores", "5"}}); }), HasSubstr("covers 4"));
   EXPECT_THAT(refusal([&] { with_settings(arch, {{"interconnect.hop_latency_ns", "1"}}); }), HasSubstr("does nothing"));
+  EXPECT_THAT(refusal([&] { with_settings(arch, {{"interconnect.topology", "mesh"}}); }), HasSubstr("table_file"));
   EXPECT_FALSE(with_settings(arch, {{"cores", "5"}, {"interconnect.table_file", ""}}).interconnect.table);
 }
 

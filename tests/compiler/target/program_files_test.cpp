@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include <cmath>
 #include <random>
 
@@ -176,6 +178,21 @@ TEST(Assembly, AMistakeIsRefusedWithItsPlace) {
        "core 0, instruction 1 (recv) moves 8 bytes, but its partner, core 1, instruction 2 (send), moves 9"},
   };
   for (const auto& row : cases) EXPECT_THAT(refusal([&] { assemble(row.first, "p"); }), HasSubstr(row.second));
+}
+
+TEST(Assembly, TheManualListsEveryInstruction) {
+  std::string table = "|---|---|---|---|\n";
+  for (const OpcodeInfo& about : kOpcodes) {
+    if (about.name.empty()) continue;
+    std::string operands;
+    for (const Field& field : fields_of(about.form)) {
+      if (!field.name.starts_with("offset") || about.op == Opcode::sld)
+        operands += fmt::format("{}{}", operands.empty() ? " " : ", ", field.name);
+    }
+    table += fmt::format("| {} | `{}{}` | {} | {} |\n", int(about.op), about.name, operands,
+                         is_base(about.op) ? "base" : "extended", about.meaning);
+  }
+  expect_in_manual("isa.md", table);
 }
 
 TEST(Fit, AChipThatLacksSomethingIsRefusedWithTheDifference) {

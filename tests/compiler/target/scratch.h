@@ -1,4 +1,4 @@
-// A folder for one test's files, and a matcher for refusals.
+// What the tests of files share.
 #pragma once
 
 #include <gmock/gmock.h>
@@ -9,6 +9,7 @@
 #include <string>
 
 #include "compiler/target/errors.h"
+#include "compiler/target/files.h"
 
 namespace pimcycle {
 
@@ -25,6 +26,11 @@ class ScratchTest : public testing::Test {
   std::string pattern = testing::TempDir() + "pimcycle-XXXXXX";
   const std::filesystem::path folder = mkdtemp(pattern.data());
 };
+
+inline void expect_in_manual(const std::string& page, const std::string& table) {
+  const std::string text = read_file(PIMCYCLE_DOCS "/" + page, 1 << 20);
+  EXPECT_NE(text.find(table), std::string::npos) << page << " should have this table:\n" << table;
+}
 
 // The message with which `work` is refused.
 template <class Work>
