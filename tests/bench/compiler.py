@@ -10,7 +10,6 @@ import subprocess
 import sys
 import time
 
-import onnx
 from networks import NETWORKS
 
 from command import PIMCYCLE, ROOT, settings  # isort: skip
@@ -24,7 +23,8 @@ def model(name):
     path = FOLDER / f"{name}.onnx"
     if not path.exists():
         FOLDER.mkdir(parents=True, exist_ok=True)
-        onnx.save(NETWORKS[name](), path)
+        # In another process, since the peak memory of this one would count towards that of each command.
+        subprocess.run([sys.executable, ROOT / "tests" / "bench" / "networks.py", name, path], check=True)
     return path
 
 
@@ -76,7 +76,7 @@ def overlap():
     head("Network", "`rob_size` 1, ms", "`rob_size` 8, ms", "Over busiest port", "Upper / lower")
     for name in ("resnet18", "resnet34", "resnet50", "mobilenet_v2", "inception_v1"):
         one, eight = measured("run", name), measured("run", name, {"core.rob_size": 8})
-        port = max(load["load_ns"] for load in eight["loads"] if load["resource"] == "local_port")
+        port = max(load["load_ns"] for load in eight["loads"] if load["name"].startswith("local port"))
         width = eight["bounds"]["upper_ns"] / eight["bounds"]["lower_ns"]
         row(
             name,
