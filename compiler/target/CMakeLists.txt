@@ -20,3 +20,7 @@ foreach(chip ${chips})
 endforeach()
 configure_file(presets.cpp.in presets.cpp @ONLY)
 target_sources(pimcycle_target PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/presets.cpp)
+
+if(PIMCYCLE_FUZZ)  # RapidJSON 1.1 adds to a null pointer to find that its stack is empty, and uses nothing there
+  set_source_files_properties(json.cpp json_program_reader.cpp link_table.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=pointer-overflow)
+endif()

@@ -6,6 +6,7 @@
 #include <rapidjson/reader.h>
 
 #include <algorithm>
+#include <charconv>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -20,18 +21,17 @@ namespace pimcycle {
 // Gives RapidJSON's events to a reader's open(is_map), close(), key(text), integer(n), real(x), text(text) and
 // other(value). A reader refuses by throwing InputError.
 template <class Reader>
-class JsonEvents {
+class JsonEvents : public rapidjson::BaseReaderHandler<> {
  public:
   explicit JsonEvents(Reader& reader) : reader_(reader) {}
 
   bool Null() { return reader_.other(Value()), true; }
   bool Bool(bool flag) { return reader_.other(Value(flag)), true; }
-  bool Int(int number) { return Int64(number); }
-  bool Uint(unsigned number) { return Int64(number); }
-  bool Int64(int64_t number) { return reader_.integer(number), true; }
-  bool Uint64(uint64_t number) { return number > INT64_MAX ? Double(number) : Int64(number); }
-  bool Double(double number) { return reader_.real(number), true; }
-  bool RawNumber(const char* /*text*/, size_t /*size*/, bool /*copy*/) { return false; }
+  bool RawNumber(const char* text, size_t size, bool /*copy*/) {
+    if (int64_t whole = 0; is_all(text, size, whole)) return reader_.integer(whole), true;
+    if (double real = 0; is_all(text, size, real)) return reader_.real(real), true;
+    throw InputError("a number is too large or too small");
+  }
   bool String(const char* text, size_t size, bool /*copy*/) { return reader_.text({text, size}), true; }
   bool Key(const char* text, size_t size, bool /*copy*/) { return reader_.key({text, size}), true; }
   bool StartObject() { return open(true); }
@@ -40,6 +40,11 @@ class JsonEvents {
   bool EndArray(size_t size) { return EndObject(size); }
 
  private:
+  static bool is_all(const char* text, size_t size, auto& number) {
+    const auto [rest, error] = std::from_chars(text, text + size, number);
+    return error == std::errc() && rest == text + size;
+  }
+
   bool open(bool is_map) {
     if (++depth_ > kMaxNesting) throw InputError(fmt::format("nested over {} levels deep", kMaxNesting));
     reader_.open(is_map);
@@ -57,7 +62,9 @@ void read_json_events(Stream& stream, Reader& reader) {
     if (stream.Peek() == byte) stream.Take();
   }
   JsonEvents events(reader);
-  const rapidjson::ParseResult result = rapidjson::Reader().Parse<rapidjson::kParseFullPrecisionFlag>(stream, events);
+  // RapidJSON 1.1 reads outside its tables when it converts tiny numbers exactly, so it only delimits them.
+  const rapidjson::ParseResult result =
+      rapidjson::Reader().Parse<rapidjson::kParseNumbersAsStringsFlag>(stream, events);
   if (!result) throw InputError(fmt::format("not valid JSON: {}", rapidjson::GetParseError_En(result.Code())));
 }
 

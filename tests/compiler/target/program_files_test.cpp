@@ -140,6 +140,7 @@ TEST_F(ProgramFiles, ADamagedJsonProgramNamesCoreAndInstruction) {
       {start + R"({"op": "vrelu", "l)", "core 0, instruction 1: not valid JSON"},
       {start + R"({"op": "vrelo"}]})", "core 0, instruction 1: 'vrelo' is no instruction; did you mean 'vrelu'?"},
       {start + R"({"op": "vrelu", "rd": 256}]})", "core 0, instruction 1: rd is 256"},
+      {start + R"({"op": "sldi", "imm": 1e-99999}]})", "too large or too small"},
       {start + R"({"rd": 1}]})", "\"op\" is missing"},
       {start + R"({"op": "nop"}], "core0": []})", "core 0 is given twice"},
       {start + R"({"op": "nop"}], "core1": []})", "array_group_map has no core1"},
