@@ -11,8 +11,13 @@
 
 namespace pimcycle::lowering {
 
-inline constexpr int64_t kMaxElements = int64_t{1} << 28;     // of a constant, and along any one axis
-inline constexpr int64_t kMaxActivations = int64_t{1} << 26;  // elements of any other tensor
+// A fuzzer would spend all its time on tensors that are large but allowed.
+#ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
+inline constexpr int64_t kMaxElements = int64_t{1} << 15;
+#else
+inline constexpr int64_t kMaxElements = int64_t{1} << 28;  // of a constant, and along any one axis
+#endif
+inline constexpr int64_t kMaxActivations = kMaxElements / 4;  // elements of any other tensor
 inline constexpr int64_t kMaxRank = 16;
 inline constexpr int64_t kMaxNesting = 32;       // of functions and branches
 inline constexpr int64_t kMaxNodes = 1'000'000;  // once functions are expanded; also limits the operations
