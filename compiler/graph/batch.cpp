@@ -1,7 +1,24 @@
+#include <algorithm>
+
 #include "compiler/graph/import.h"
+#include "compiler/graph/lowering/shape.h"
 
 namespace pimcycle {
 namespace {
+
+constexpr int64_t kMaxBatchedElements = int64_t{1} << 30;
+constexpr int64_t kMaxBatchedRuns = int64_t{1} << 24;
+
+void check_batch(const Graph& graph, int32_t batch) {
+  int64_t largest = 1;
+  int64_t runs = 1;
+  for (const Tensor& tensor : graph.tensors) {
+    if (!tensor.constant) largest = std::max(largest, tensor.extent.size());
+    runs += std::ssize(tensor.runs);
+  }
+  const int64_t most = std::max<int64_t>(std::min(kMaxBatchedElements / largest, kMaxBatchedRuns / runs), 1);
+  if (batch > most) lowering::refuse("a batch of {} is past the limit for this model; give at most {}", batch, most);
+}
 
 // A view of a constant, `batch` times over.
 TensorId add_repeated(Graph& graph, TensorId constant, int32_t batch) {
@@ -31,6 +48,7 @@ std::vector<Run> repeated_runs(const Graph& graph, const Tensor& view, int32_t b
 Graph repeat_over_batch(const Graph& graph, int32_t batch) {
   Graph result = graph;
   if (batch == 1) return result;
+  check_batch(graph, batch);
   result.batch *= batch;
   for (Tensor& tensor : result.tensors) {
     if (tensor.constant) continue;

@@ -61,6 +61,7 @@ void describe(Is<Purpose> auto& purpose, auto&& member) {
   member("first", purpose.scales.first);
   member("second", purpose.scales.second);
   member("result", purpose.scales.result);
+  member("is_rectified", purpose.scales.is_rectified);
 }
 
 void describe(Is<Constant> auto& constant, auto&& member) {

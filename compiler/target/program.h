@@ -52,6 +52,7 @@ struct Scales {
   double first = 0;
   double second = 0;
   double result = 0;
+  bool is_rectified = false;  // only a ReLU reads the result, so its negative values may saturate
 };
 
 // What an instruction is for.

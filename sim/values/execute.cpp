@@ -39,7 +39,7 @@ class ErrorMeter {
     if (!task.purpose.is_result || ideal.empty()) return;
     Sums& sums = layers_[task.purpose.layer];
     for (size_t i = 0; i < ideal.size(); ++i) {
-      if (!is_ordinary(ideal[i])) continue;
+      if (!is_ordinary(ideal[i]) || (task.purpose.scales.is_rectified && ideal[i] < 0 && levels[i] <= 0)) continue;
       const double difference = Levels::decode(levels[i], task.purpose.scales.result) - ideal[i];
       sums.difference += difference * difference;
       sums.ideal += double{ideal[i]} * ideal[i];

@@ -178,6 +178,23 @@ def test_local_functions_with_defaults_and_nesting(runner):
     runner.check(Model(nodes, {"x": (1, 2, 6, 6)}, functions=functions, w=(2, 2, 2, 2)))
 
 
+def test_a_channels_last_export_needs_no_transposition(runner):
+    nodes = "t = Transpose<perm=[0,3,1,2]>(x) c = Conv(t, w) y = Transpose<perm=[0,2,3,1]>(c)"
+    runner.check(
+        Model(nodes, {"x": (1, 5, 6, 3)}, w=(4, 3, 2, 2)).name_axes(unk__7=0), "--dump", runner.folder / "dump"
+    )
+    assert "view" not in next((runner.folder / "dump").glob("*graph*")).read_text()
+
+
+def test_casts_truncate_and_narrow_integers_wrap(runner):
+    nodes = "i = Cast<to=6>(x) b = Cast<to=2>(i) s = Add(b, b) y = CastLike(s, x) z = Cast<to=9>(i)"
+    runner.check(Model(nodes, {"x": np.float32([-2.7, 0.9, 200.5, 300])}, outputs="y z"))
+
+
+def test_an_empty_scale_is_refused(runner):
+    assert "has no elements" in runner.refusal(Model("y = QuantizeLinear(x, scale)", {"x": (2, 1)}, scale=(0,)))
+
+
 def test_a_branch_on_a_shape(runner):
     nodes = """n = Size(x) big = Greater(n, four)
                y = If(big) <then_branch = t () => (float[2,3] a) { a = Relu(x) },

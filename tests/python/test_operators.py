@@ -15,8 +15,8 @@ TABLE = (ROOT / "docs/models.md").read_text().split("## Operators")[1].split("\n
 OPERATORS = sorted(
     {name for row in re.findall(r"^\|[^|]+\|([^|]+)\|", TABLE, re.M) for name in re.findall(r"`(\w+)`", row)}
 )
-CONSTANT_FIRST_INPUT = {"Constant", "ConstantOfShape", "If", "Range"}
-TYPES = {"float32", "bool", "int8", "uint8", "int32", "int64"}
+CONSTANT_FIRST_INPUT = {"Constant", "ConstantOfShape", "If", "NonZero", "Range"}
+TYPES = {"float32", "float64", "bool", "int8", "uint8", "int32", "int64"}
 REFUSED_OR_BEYOND_FLOATS = re.compile("training|with_argmax|diagonal|scatternd_|edge_cases|empty|zero_size|allowzero")
 
 
@@ -25,7 +25,7 @@ def as_array(value):
 
 
 def is_plain(array):
-    return isinstance(array, np.ndarray | np.generic) and array.dtype.name in TYPES and 0 < array.size < 5000
+    return isinstance(array, np.ndarray | np.generic) and array.dtype.name in TYPES and array.size <= 10000
 
 
 @pytest.fixture(scope="module")
@@ -36,7 +36,7 @@ def examples():
     for case in cases:
         inputs, outputs = ([as_array(value) for value in values] for values in case.data_sets[0])
         is_single = len(case.model.graph.node) == 1 and not REFUSED_OR_BEYOND_FLOATS.search(case.name)
-        if is_single and all(map(is_plain, inputs + outputs)):
+        if is_single and all(map(is_plain, inputs + outputs)) and all(array.size for array in inputs[:1] + outputs):
             case.model.opset_import[0].version = max(case.model.opset_import[0].version, 7)
             found[case.model.graph.node[0].op_type].append((case.model, inputs, outputs))
     return found
@@ -45,8 +45,7 @@ def examples():
 @pytest.mark.parametrize("operator", OPERATORS)
 def test_operator(runner, examples, operator):
     cases = examples[operator]
-    if not cases:
-        pytest.skip("this version of ONNX has no example of it")
+    assert cases
     for model, inputs, outputs in cases[:: max(len(cases) // 3, 1)]:
         varying = 0 if operator in CONSTANT_FIRST_INPUT else 1
         for value, array in zip(model.graph.input[varying:], inputs[varying:], strict=True):

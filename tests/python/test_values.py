@@ -108,7 +108,11 @@ class TestDigits:
         ideal, quantized = self.classify(), self.classify("--values", "quantized")
         assert ideal["accuracy"] > 0.95
         assert quantized["accuracy"] >= ideal["accuracy"] - 0.01
-        assert all(0 < layer["relative_error"] < 0.05 for layer in quantized["layers"] if layer["kind"] == "Relu")
+        assert all(
+            0 < layer["relative_error"] < 0.05
+            for layer in quantized["layers"]
+            if layer["kind"] in ("Conv", "Gemm", "Relu")
+        )
 
     def test_analog_without_errors_equals_quantized_bit_for_bit(self, tmp_path):
         for values in ("quantized", "analog"):

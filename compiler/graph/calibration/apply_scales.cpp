@@ -60,10 +60,11 @@ class Quantizer {
       : graph_(graph), spreads_(spreads), scales_(scales) {}
 
   void run() {
+    const std::vector<bool> is_rectified = rectified_tensors(graph_);
     std::vector<Operation>& operations = graph_.operations;
     for (Operation& operation : operations) {
       operation.scales = {scales_[operation.inputs.front()], scales_[operation.inputs.back()],
-                          scales_[operation.output]};
+                          scales_[operation.output], is_rectified[operation.output]};
       if (std::holds_alternative<Conv>(operation.kind)) scale_weights(operation);
     }
     for (TensorId id = 0; id < std::ssize(graph_.tensors); ++id) {
@@ -115,7 +116,8 @@ class Quantizer {
         output * std::exp2(std::ceil(std::log2(std::ranges::max(sums) / output / levels_of(multipliers))));
     for (size_t i = 0; i < sums.size(); ++i)
       editable(multipliers).levels[i] = to_level(sums[i] / unit, multipliers.bits);
-    rescale.scales = {1, unit, output};
+    rescale.scales.first = 1;
+    rescale.scales.second = unit;
   }
 
   Graph& graph_;

@@ -34,6 +34,9 @@ Spreads measure(const Graph& graph, const std::vector<NamedArray>& samples, cons
 // From the hints alone, with the worst case between them. Nothing if an input's range is not known.
 std::optional<Spreads> derive(const Graph& graph, const Hints& hints);
 
+// For each tensor, whether a ReLU is its only reader, so that its negative values may saturate.
+std::vector<bool> rectified_tensors(const Graph& graph);
+
 // The real value of one level of each tensor, except the weights and the wide sums of convolutions.
 std::vector<double> choose_scales(const Graph& graph, const Spreads& spreads, const Hints& hints);
 

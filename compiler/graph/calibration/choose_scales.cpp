@@ -94,28 +94,27 @@ double scale_for(const Needs& needs, int32_t bits) {
                      : limit / levels;
 }
 
-// For each tensor, the output of the ReLU that is its only reader, or -1. What is negative there may saturate.
-std::vector<TensorId> rectifiers(const Graph& graph) {
-  const std::vector<int64_t> reads = read_counts(graph);
-  std::vector<TensorId> rectified(graph.tensors.size(), -1);
-  for (const Operation& operation : graph.operations) {
-    if (is_map(operation, Opcode::vrelu) && reads[operation.inputs[0]] == 1)
-      rectified[operation.inputs[0]] = operation.output;
-  }
-  for (const Operation& operation : graph.operations) {
-    if (std::holds_alternative<Conv>(operation.kind)) rectified[operation.output] = -1;  // it also holds partial sums
-  }
-  return rectified;
-}
-
 }  // namespace
+
+std::vector<bool> rectified_tensors(const Graph& graph) {
+  const std::vector<int64_t> reads = read_counts(graph);
+  std::vector<bool> is_rectified(graph.tensors.size());
+  for (const Operation& operation : graph.operations) {
+    if (is_map(operation, Opcode::vrelu) && reads[operation.inputs[0]] == 1) is_rectified[operation.inputs[0]] = true;
+  }
+  for (const Operation& operation : graph.operations) {
+    if (std::holds_alternative<Conv>(operation.kind))
+      is_rectified[operation.output] = false;  // it holds partial sums too
+  }
+  return is_rectified;
+}
 
 std::vector<double> choose_scales(const Graph& graph, const Spreads& spreads, const Hints& hints) {
   Families families(graph);
-  const std::vector<TensorId> rectified = rectifiers(graph);
+  const std::vector<bool> is_rectified = rectified_tensors(graph);
   std::vector<Needs> needs(graph.tensors.size());
   for (TensorId id = 0; id < std::ssize(graph.tensors); ++id) {
-    if (!graph.tensors[id].runs.empty() || rectified[id] >= 0) continue;  // their sources, or the ReLU, speak for them
+    if (!graph.tensors[id].runs.empty() || is_rectified[id]) continue;  // their sources, or the ReLU, speak for them
     Needs& family = needs[families.head(id)];
     const Spread& spread = spreads[id];
     const auto hint = hints.find(id);

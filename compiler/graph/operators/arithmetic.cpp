@@ -19,8 +19,13 @@ Value chain(const Call& call) {
   return std::accumulate(operands.begin() + 1, operands.end(), operands[0], kFunction);
 }
 
-Value add(const Value& a, const Value& b) { return a + b; }
-Value multiply(const Value& a, const Value& b) { return a * b; }
+// Integers of 16 bits or fewer wrap around.
+Value wrapped(const Value& result) {
+  const TypeInfo& type = type_info(result.type);
+  return type.is_integer && type.bits <= 16 ? cast(retyped(result, Type::int32), result.type) : result;
+}
+
+Value add(const Value& a, const Value& b) { return wrapped(a + b); }
 Value at_most(const Value& a, const Value& b) { return maximum(less(a, b), equal(a, b)); }
 
 Value modulo(const Call& call) {
@@ -37,8 +42,8 @@ Value modulo(const Call& call) {
 Operators arithmetic_operators() {
   return {
       {"Add", binary<add>},
-      {"Sub", [](const Call& call) { return call[0] - call[1]; }},
-      {"Mul", binary<multiply>},
+      {"Sub", [](const Call& call) { return wrapped(call[0] - call[1]); }},
+      {"Mul", [](const Call& call) { return wrapped(call[0] * call[1]); }},
       {"Div", [](const Call& call) { return call[0] / call[1]; }},
       {"Pow", binary<power>},
       {"Mod", modulo},
@@ -52,7 +57,7 @@ Operators arithmetic_operators() {
       {"Greater", [](const Call& call) { return less(call[1], call[0]); }},
       {"GreaterOrEqual", [](const Call& call) { return at_most(call[1], call[0]); }},
       {"Not", [](const Call& call) { return logical_not(call[0]); }},
-      {"And", binary<multiply>},
+      {"And", [](const Call& call) { return call[0] * call[1]; }},
       {"Or", binary<maximum>},
       {"Xor", [](const Call& call) { return absolute(call[0] - call[1]); }},
       {"Where", [](const Call& call) { return where(call[0], call[1], call[2]); }},

@@ -165,6 +165,27 @@ Value trilu(const Call& call) {
   return where(dropped, cast(0.0, call[0].type), call[0]);
 }
 
+Value one_hot(const Call& call) {
+  const int64_t depth = element_count(integers(reshape(call.known(1), {1})));
+  const Value indices = unsqueeze(cast(call[0], Type::int64), {call.integer("axis", -1)});
+  const Value classes = along_axis(coordinate({depth}, 0), call.integer("axis", -1), indices.rank());
+  const Value is_hot = maximum(equal(indices, classes), equal(indices, classes - integer_constant({}, {depth})));
+  return where(is_hot, slice(call[2], 0, 1, 1), slice(call[2], 0, 0, 1));
+}
+
+// Early exporters wrote a range of numbers with this.
+Value non_zero(const Call& call) {
+  const Value is_set = cast(call.known(0), Type::boolean);
+  std::vector<int64_t> found = count_up(0, is_set.size());
+  std::erase_if(found, [flags = integers(is_set)](int64_t index) { return flags[index] == 0; });
+  Values rows;
+  for (int64_t axis = 0; axis < is_set.rank(); ++axis) {
+    rows.push_back(
+        take(reshape(broadcast(coordinate(is_set.shape, axis), is_set.shape), {1, is_set.size()}), 1, found));
+  }
+  return concat(rows, 0);
+}
+
 }  // namespace
 
 Operators indexing_operators() {
@@ -179,6 +200,8 @@ Operators indexing_operators() {
       {"GatherND", gather_nd},
       {"ScatterND", scatter_nd},
       {"Trilu", trilu},
+      {"OneHot", one_hot},
+      {"NonZero", non_zero},
   };
 }
 

@@ -11,6 +11,7 @@ namespace {
 Value spread(const Call& call, const Value& parameter) {
   const int64_t axis = call.integer("axis", 1);
   const int64_t block = call.integer("block_size", 0);
+  if (parameter.size() == 0) refuse("its scale or zero point has no elements");
   const Value real = retyped(parameter, Type::float32);
   if (real.size() == 1) return reshape(real, {});
   if (block <= 0) return along_axis(real, axis, call[0].rank());

@@ -8,8 +8,8 @@
 namespace pimcycle {
 namespace {
 
-// Past this, a constant is a mask or a bound, and merging it could overflow or swallow its partner.
-constexpr float kLargestMerged = 1e9F;
+// Past this, a constant is a mask, a bound or a way to round, and merging it would change what it does.
+constexpr float kLargestMerged = 1e5F;
 
 class Folder {
  public:
