@@ -16,7 +16,15 @@ void write_text(std::string_view text, Writer& out) {
 }
 
 template <class Writer>
+void write_line(const Value& value, Writer& out) {
+  const std::string line = to_json(value);
+  out.RawValue(line.data(), line.size(), rapidjson::kObjectType);
+}
+
+// With indentation, a list of numbers and each row of a table still take one line.
+template <class Writer>
 void write(const Value& value, Writer& out) {
+  constexpr bool kIndents = !std::is_same_v<Writer, rapidjson::Writer<rapidjson::StringBuffer>>;
   if (value.is<Value::Map>()) {
     out.StartObject();
     for (const auto& [key, member] : value.map()) {
@@ -24,9 +32,11 @@ void write(const Value& value, Writer& out) {
       write(member, out);
     }
     out.EndObject();
+  } else if (kIndents && value.is<Value::List>() && (value.list().empty() || !value.list()[0].is<Value::Map>())) {
+    write_line(value, out);
   } else if (value.is<Value::List>()) {
     out.StartArray();
-    for (const Value& item : value.list()) write(item, out);
+    for (const Value& item : value.list()) kIndents ? write_line(item, out) : write(item, out);
     out.EndArray();
   } else if (value.is<std::string>()) {
     write_text(value.text(), out);

@@ -62,7 +62,7 @@ void read_json_events(Stream& stream, Reader& reader) {
     if (stream.Peek() == byte) stream.Take();
   }
   JsonEvents events(reader);
-  // RapidJSON 1.1 reads outside its tables when it converts tiny numbers exactly, so it only delimits them.
+  // RapidJSON only delimits the numbers: from_chars converts them exactly, and knows when one is out of range.
   const rapidjson::ParseResult result =
       rapidjson::Reader().Parse<rapidjson::kParseNumbersAsStringsFlag>(stream, events);
   if (!result) throw InputError(fmt::format("not valid JSON: {}", rapidjson::GetParseError_En(result.Code())));

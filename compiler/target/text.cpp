@@ -91,6 +91,7 @@ std::string_view trimmed(std::string_view text) {
 }
 
 std::string valid_utf8(std::string_view text) {
+  if (std::ranges::all_of(text, [](unsigned char byte) { return byte < 0x80; })) return std::string(text);
   return keeping(text, [](unsigned) { return true; });
 }
 

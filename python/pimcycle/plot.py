@@ -60,7 +60,8 @@ def _name_cores(axis: Axis, result: Result, **style: Any) -> None:
     for place, core in enumerate(cores):
         starts = not by_layer or place == 0 or core["main_layer"] != cores[place - 1]["main_layer"]
         if starts and place >= max(ticks, default=-gap) + gap:
-            ticks[place] = _layer_of(result, core) if by_layer else f"{_layer_of(result, core)}  {core['id']}".strip()
+            layer = _layer_of(result, core)
+            ticks[place] = layer if by_layer else f"{core['id']} ({layer})".removesuffix(" ()")
     axis.set_ticks(list(ticks), list(ticks.values()), fontsize=8, **style)
     axis.set_label_text(f"{len(cores)} cores, by main layer" if by_layer else "core")
 
@@ -80,8 +81,9 @@ def floor_plan(result: Result, show: str = "layers") -> Picture:
     """The chip, coloured by the main layer of each core ("layers"), its "crossbars", or the load on the "links"."""
     places = np.array([result.floor_plan["x"], result.floor_plan["y"]]).T
     width, height = places.max(axis=0) + 1
-    figure = Picture(9, float(np.clip(min(6 * height / width, 1.5 * height), 2.5, 7)) + 0.6)
-    axes = figure.add_subplot(xlim=(-0.6, width - 0.4), ylim=(height - 0.4, -0.6), aspect="equal", anchor="C")
+    cell = min(6.5 / width, 6.5 / height, 1.5)
+    figure = Picture(max(cell * width + 2.5, 5), max(cell * height, 2.5) + 0.7)
+    axes = figure.add_subplot(xlim=(-0.6, width - 0.4), ylim=(height - 0.4, -0.6), aspect="equal")
     axes.set_axis_off()
 
     def squares(ids: Sequence[int], **style: Any) -> PolyCollection:

@@ -49,7 +49,7 @@ std::string largest_shares(const Value& shares, std::string_view key, std::strin
 
 Amounts time_of(const Value& share) {
   Amounts amounts = {{"busy", number(share, "busy_ns")}, {"idle", number(share, "idle_ns")}};
-  add(amounts, share.at("stall_ns"));
+  add(amounts, share.at("stall_ns"), "stalled on ");
   return amounts;
 }
 

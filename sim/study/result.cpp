@@ -5,7 +5,9 @@
 
 #include "compiler/target/arch_file.h"
 #include "compiler/target/figures.h"
+#include "compiler/target/files.h"
 #include "compiler/target/routing.h"
+#include "compiler/target/text.h"
 
 namespace pimcycle {
 namespace {
@@ -17,19 +19,18 @@ Value to_value(const Bounds& bounds) {
 }
 
 Value named(std::span<const std::string_view> names, std::span<const double> numbers) {
-  Value value;
-  for (size_t index = 0; index < names.size(); ++index) value.append(std::string(names[index]), numbers[index]);
-  return value;
+  Value::Map map;
+  map.reserve(names.size());
+  for (size_t index = 0; index < names.size(); ++index) map.push_back({std::string(names[index]), numbers[index]});
+  return map;
 }
 
 Value to_value(const ByComponent& figures) { return named(kComponentNames, figures); }
 
-Value to_value(const TimeShare& time) {
-  Value value;
-  value["busy_ns"] = time.busy_ns;
-  value["stall_ns"] = named(kStallNames, time.stall_ns);
-  value["idle_ns"] = time.idle_ns;
-  return value;
+void add_time(const TimeShare& time, Value& value) {
+  value.append("busy_ns", time.busy_ns);
+  value.append("stall_ns", named(kStallNames, time.stall_ns));
+  value.append("idle_ns", time.idle_ns);
 }
 
 Value to_value(const Load& load) {
@@ -61,6 +62,14 @@ std::optional<int32_t> main_layer(const CoreProgram& core, const Program& progra
   std::vector<int64_t> counts(program.manifest->layers.size());
   for (const uint32_t purpose : core.purposes) ++counts[program.manifest->purposes[purpose].layer];
   return std::ranges::max_element(counts) - counts.begin();
+}
+
+std::string program_hash(const Program& program) {
+  std::string hashes;
+  for (const CoreProgram& core : program.cores) {
+    hashes += std::to_string(core.id) + hash_of(raw_bytes(core.code)) + hash_of(raw_bytes(core.groups));
+  }
+  return hash_of(hashes);
 }
 
 void add_proof(const Study& study, Value& result) {
@@ -102,9 +111,9 @@ Value cores_of(const Study& study) {
     value["finish_ns"] = stats.finish_ns;
     value["local_port_busy_ns"] = stats.local_port_busy_ns;
     value["dynamic_energy_pj"] = stats.dynamic_energy_pj;
-    value.merge(to_value(stats.time));
+    add_time(stats.time, value);
     Value& units = value["units"];
-    for (size_t unit = 0; unit < kUnitNames.size(); ++unit) units[kUnitNames[unit]] = to_value(stats.units[unit]);
+    for (size_t unit = 0; unit < kUnitNames.size(); ++unit) add_time(stats.units[unit], units[kUnitNames[unit]]);
     return value;
   });
 }
@@ -118,7 +127,7 @@ Value layers_of(const Study& study) {
     const LayerStats& stats = study.simulation->layers[index];
     Value& layer = layers.at(index);
     layer["instructions"] = stats.instructions;
-    layer.merge(to_value(stats.time));
+    add_time(stats.time, layer);
     layer["dynamic_energy_pj"] = to_value(stats.dynamic_energy_pj);
   }
   if (study.execution) {
@@ -246,6 +255,9 @@ Value provenance_of(const Study& study) {
   if (const auto& manifest = study.program->manifest) {
     value["model"] = manifest->model_name;
     value["model_hash"] = manifest->model_hash;
+    value["compile"]["objective"] = manifest->objective;
+  } else if (study.proof) {  // beside a proof, one more pass over the program costs nothing
+    value["program_hash"] = program_hash(*study.program);
   }
   if (study.options) value["compile"] = *study.options;
   value["chip"] = to_value(study.arch);
