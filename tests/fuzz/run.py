@@ -37,6 +37,17 @@ def write_seeds():
     (SEEDS / "links").write_text(json.dumps({"latency": {"0": {"1": 2, "-10": 5.5}}, "energy": {"1": {"0": 1}}}))
 
 
+def onnx_seeds():
+    sys.path.insert(0, str(ROOT / "tests/python"))
+    from onnx_examples import examples
+
+    for model, _, _ in examples():
+        if model.ByteSize() < 4096:
+            path = SEEDS / f"{model.graph.name}.onnx"
+            path.write_bytes(model.SerializeToString())
+            yield path
+
+
 def in_folder(folder, name):
     """Varies one file of a program's folder."""
     path = SEEDS / folder / name
@@ -52,6 +63,7 @@ def targets():
         "npy": ("files", [DIGITS / "labels.npy", DIGITS / "calibration.npy"], ["--reader=npy"]),
         "assembly": ("files", ASSEMBLY, ["--reader=assembly"]),
         "json": ("files", list(SEEDS.glob("*.json*")), ["--reader=program", *scratch]),
+        "onnx": ("onnx", onnx_seeds(), []),
         "pim": in_folder("pipeline", "core_1.pim"),
         "config": in_folder("pipeline", "config.json"),
         "manifest": in_folder("compiled", "manifest.json"),
