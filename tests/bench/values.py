@@ -4,6 +4,7 @@
 import resource
 
 import numpy as np
+
 from compiler import FOLDER, head, model, row
 
 from command import result, settings  # isort: skip
