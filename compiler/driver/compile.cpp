@@ -12,6 +12,7 @@ namespace pimcycle {
 namespace {
 
 using backend::Contest;
+using backend::Outcome;
 using backend::Recipe;
 
 // Ever more frugal ways to build the program, for as long as none fits.
@@ -32,47 +33,56 @@ Recipe varied(Recipe recipe, std::string_view change) {
   return recipe;
 }
 
+// Changes that answer what held a recipe back.
+void try_remedies(Contest& contest, const Recipe& recipe, const Outcome& outcome, const Arch& arch) {
+  const double interval = outcome.interval.lower_ns.value_or(outcome.busiest);
+  if (arch.cores > 1 && outcome.memory_core > 0.85 * interval) {
+    Recipe several = varied(recipe, "several cores at global memory");
+    several.one_memory_core = false;
+    contest.enter(several);
+  } else if (recipe.pace.pipelined && outcome.parts == 1 && interval > 1.15 * outcome.busiest) {
+    Recipe slacker = varied(recipe, "more slack");
+    slacker.pace.slack = 0.12;
+    contest.enter(slacker);
+  }
+}
+
 // The planner is a heuristic, so a plan for a smaller chip now and then beats the one for this chip. Trying those keeps
 // more hardware from giving a longer interval.
-void try_smaller_chips(Contest& contest, const Arch& arch) {
-  const Recipe base = contest.winner()->recipe;
+void try_smaller_chips(Contest& contest, const Recipe& base, const Arch& arch) {
+  const auto best = [&] { return contest.winner()->proof.interval.lower_ns.value_or(0); };
+  const auto comes_near = [&](const Recipe& recipe) {
+    const std::optional<Outcome> outcome = contest.enter(recipe);
+    if (!outcome || outcome->busiest > 1.05 * best()) return false;
+    try_remedies(contest, recipe, *outcome, arch);
+    return true;
+  };
   for (int64_t divisor = 2; divisor <= arch.core.matrix.crossbars; divisor *= 2) {
     Recipe recipe = varied(base, fmt::format("{} crossbars a core", arch.core.matrix.crossbars / divisor));
     recipe.crossbar_divisor = divisor;
-    if (!contest.enter(recipe)) break;
+    if (!comes_near(recipe)) break;
   }
   for (int64_t divisor = 2; divisor <= arch.cores; divisor *= 2) {
-    const Contest::Winner& winner = *contest.winner();
-    const double even_ns = winner.assignment.total_cycles / (arch.cores / divisor) * arch.core.period_ns;
-    if (even_ns > 1.25 * winner.proof.interval.lower_ns.value_or(0)) break;
+    if (contest.winner()->outcome.total * divisor / arch.cores > 1.25 * best()) break;
     Recipe recipe = varied(base, fmt::format("{} cores", arch.cores / divisor));
     recipe.core_divisor = divisor;
-    if (!contest.enter(recipe)) break;
+    if (!comes_near(recipe)) break;
   }
 }
 
 void try_variations(Contest& contest, const Arch& arch, bool by_latency) {
-  const backend::Assignment& first = contest.winner()->assignment;
-  if (arch.cores > 1 && first.memory_core_cycles > 0.9 * first.busiest_cycles) {
-    Recipe recipe = varied(contest.winner()->recipe, "several cores at global memory");
-    recipe.one_memory_core = false;
-    contest.enter(recipe);
-  }
-  const Contest::Winner& winner = *contest.winner();
-  if (winner.recipe.pace.pipelined && winner.parts == 1 && arch.core.rob_size == 1 &&
-      winner.proof.interval.upper_ns > 1.12 * winner.assignment.busiest_cycles * arch.core.period_ns) {
-    Recipe recipe = varied(winner.recipe, "more slack");
-    recipe.pace.slack = 0.12;
-    contest.enter(recipe);
-  }
+  const Recipe base = contest.winner()->recipe;
+  const Outcome outcome = contest.winner()->outcome;
+  try_remedies(contest, base, outcome, arch);
   if (by_latency) {
-    Recipe recipe = varied(contest.winner()->recipe, "layers spread twice as wide");
+    Recipe recipe = varied(base, "layers spread twice as wide");
     recipe.haste = 2;
     contest.enter(recipe);
+  } else if (outcome.parts == 1) {
+    try_smaller_chips(contest, base, arch);
   }
-  if (!by_latency && contest.winner()->parts == 1) try_smaller_chips(contest, arch);
   if (arch.core.rob_size > 1) {
-    Recipe recipe = varied(contest.winner()->recipe, "no overlap");
+    Recipe recipe = varied(base, "no overlap");
     recipe.in_order = true;
     contest.enter(recipe);
   }
@@ -94,8 +104,7 @@ Compilation compile(const ModelSource& model, const Arch& arch, const CompileOpt
   for (const Recipe& recipe : first_recipes(!by_latency, arch)) {
     // A plan that only just fits has given up time for memory, so the next way may be faster too.
     const auto& winner = contest.winner();
-    const bool is_cramped = winner && winner->index == 0 && contest.candidates().size() == 1 &&
-                            winner->assignment.fullest_bytes > 0.75 * arch.core.local_memory.size;
+    const bool is_cramped = winner && contest.candidates().size() == 1 && winner->outcome.is_cramped;
     if (!winner || is_cramped) contest.enter(recipe);
   }
   if (!contest.winner()) throw InputError(fmt::format("{}: {}", model.path.string(), contest.nearest_miss()));
@@ -105,7 +114,7 @@ Compilation compile(const ModelSource& model, const Arch& arch, const CompileOpt
 
   return {std::move(winner.built.program),
           std::move(winner.proof),
-          {std::move(winner.built.layers), contest.candidates(), floor_ns, floor.reason, winner.parts},
+          {std::move(winner.built.layers), contest.candidates(), floor_ns, floor.reason, winner.outcome.parts},
           graph.notes,
           std::move(winner.built.dumps)};
 }

@@ -13,46 +13,50 @@ bool displaces(const Bounds& challenger, const Bounds& holder) {
          *challenger.upper_ns < *holder.upper_ns * (1 - kSelectionMargin);
 }
 
-bool Contest::enter(const Recipe& recipe) {
+std::optional<Outcome> Contest::enter(const Recipe& recipe) {
   // So near the floor, nothing can beat the winner by the margin.
   if (winner_ &&
       candidates_[winner_->index].bounds.lower_ns.value_or(2 * floor_ns_) * (1 - kSelectionMargin) < floor_ns_)
-    return false;
+    return std::nullopt;
   Candidate& candidate = candidates_.emplace_back(Candidate{recipe.name});
   try {
     return compete(recipe, candidate);
   } catch (const ResourceLimit& limit) {
     candidate.fate = limit.what();
     if (limit.excess < nearest_miss_.excess) nearest_miss_ = limit;
-    return false;
+    return std::nullopt;
   }
 }
 
-bool Contest::compete(const Recipe& recipe, Candidate& candidate) {
+Outcome Contest::compete(const Recipe& recipe, Candidate& candidate) {
   Draft draft = builder_.draft(recipe);
+  const Assignment& cores = draft.assignment;
+  const double period = arch_.core.period_ns;
+  Outcome outcome{cores.busiest_cycles * period, cores.total_cycles * period, cores.memory_core_cycles * period,
+                  cores.fullest_bytes > 0.75 * arch_.core.local_memory.size, draft.plan.parts};
+  // A plan without overlap is measured as if none happened, so its work says little about its interval.
   if (winner_ && !by_latency_ && !recipe.in_order) {
-    const double busiest_ns = draft.assignment.busiest_cycles * arch_.core.period_ns;
-    const double best_ns = winner_->proof.interval.lower_ns.value_or(busiest_ns);
-    if (busiest_ns > best_ns) {
+    const double excess = outcome.busiest / winner_->proof.interval.lower_ns.value_or(outcome.busiest) - 1;
+    if (excess > 0) {
       candidate.fate = fmt::format("not scheduled: its busiest core has {:.0f}% more work than the lower bound of '{}'",
-                                   100 * (busiest_ns / best_ns - 1), winner_->recipe.name);
-      return busiest_ns < 1.05 * best_ns;
+                                   100 * excess, winner_->recipe.name);
+      return outcome;
     }
   }
   Built built = builder_.finish(recipe, draft);
-  draft.work = {};
+  draft = {};
   Proof proof = prove_own(built.program);
+  outcome.interval = proof.interval;
   candidate.bounds = by_latency_ ? proof.latency : proof.interval;
   if (winner_ && !displaces(candidate.bounds, candidates_[winner_->index].bounds)) {
     candidate.fate =
         fmt::format("does not beat '{}' by {:.0f}% on both bounds", winner_->recipe.name, 100 * kSelectionMargin);
-    return true;
+    return outcome;
   }
   if (winner_) candidates_[winner_->index].fate = fmt::format("beaten by '{}'", recipe.name);
   candidate.fate = "chosen";
-  winner_ = {candidates_.size() - 1, recipe,           std::move(draft.assignment),
-             draft.plan.parts,       std::move(built), std::move(proof)};
-  return true;
+  winner_ = {candidates_.size() - 1, recipe, outcome, std::move(built), std::move(proof)};
+  return outcome;
 }
 
 Proof Contest::prove_own(const Program& program) const {

@@ -14,13 +14,22 @@ inline constexpr double kSelectionMargin = 0.02;
 // displaces one with a proof, and always yields to one.
 bool displaces(const Bounds& challenger, const Bounds& holder);
 
+// What became of a recipe, in nanoseconds.
+struct Outcome {
+  double busiest = 0;       // the work of the busiest core
+  double total = 0;         // of all cores
+  double memory_core = 0;   // of the core that alone uses global memory
+  bool is_cramped = false;  // its data only just fits the local memories
+  int32_t parts = 1;
+  Bounds interval;  // empty if it had too much work to be worth scheduling
+};
+
 class Contest {
  public:
   struct Winner {
     size_t index = 0;
     Recipe recipe;
-    Assignment assignment;
-    int32_t parts = 1;
+    Outcome outcome;
     Built built;
     Proof proof;
   };
@@ -28,9 +37,8 @@ class Contest {
   Contest(const Builder& builder, const Arch& arch, bool by_latency, double floor_ns, const Progress& progress)
       : builder_(builder), arch_(arch), by_latency_(by_latency), floor_ns_(floor_ns), progress_(progress) {}
 
-  // Returns whether the recipe came near enough to the winner for another like it to be worth a try. A recipe that
-  // hits a limit of the chip only loses; any other failure is a Bug.
-  bool enter(const Recipe& recipe);
+  // Empty when the recipe hits a limit of the chip, or cannot win and is not tried. Any other failure is a Bug.
+  std::optional<Outcome> enter(const Recipe& recipe);
 
   std::optional<Winner>& winner() { return winner_; }
   const std::vector<Candidate>& candidates() const { return candidates_; }
@@ -39,7 +47,7 @@ class Contest {
   const char* nearest_miss() const { return nearest_miss_.what(); }
 
  private:
-  bool compete(const Recipe& recipe, Candidate& candidate);
+  Outcome compete(const Recipe& recipe, Candidate& candidate);
   Proof prove_own(const Program& program) const;
 
   const Builder& builder_;
