@@ -138,7 +138,7 @@ Study compile_model(const std::string& path, std::string bytes, const Arch& arch
 void simulate_study(Study& study, std::optional<int64_t> generations, std::optional<int64_t> budget,
                     const std::optional<std::tuple<double, double, std::vector<int32_t>>>& trace) {
   SimulationOptions options{.generations = generations};
-  if (budget) options.budget_instructions = *budget;
+  if (budget) options.budget_steps = *budget;
   if (trace) options.trace = {std::get<0>(*trace), std::get<1>(*trace), std::get<2>(*trace)};
   interruptible([&](const Progress& progress) { add_simulation(study, options, progress); });
 }

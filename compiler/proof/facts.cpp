@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "compiler/target/errors.h"
+#include "compiler/target/halves.h"
 
 namespace pimcycle::proof {
 namespace {
@@ -12,30 +13,28 @@ namespace {
 // Of all the steps of one generation. It leaves every sum here far inside 64 bits.
 constexpr double kMaxGenerationCycles = 0x1p48;
 
-std::vector<Routine> analyse_cores(const Program& program, const CostModel& cost, const Progress& progress) {
-  std::vector<Routine> routines;
+std::vector<Routine> analyse_cores(const Program& program, const CostModel& cost) {
+  std::vector<Routine> routines(program.cores.size());
+  in_halves(program, [&](size_t first, size_t end) {
+    for (size_t index = first; index < end; ++index)
+      routines[index] = analyse_core(program, program.cores[index], cost);
+  });
   double cycles = 0;
-  size_t unreported = 0;
-  for (const CoreProgram& core : program.cores) {
-    if ((unreported += core.code.size()) > size_t{1} << 20) {
-      progress("proving", 0.5 * routines.size() / program.cores.size());
-      unreported = 0;
-    }
-    routines.push_back(analyse_core(program, core, cost));
-    for (const Action& action : routines.back().code.actions)
+  for (const Routine& routine : routines) {
+    for (const Action& action : routine.code.actions)
       cycles += 1.0 * action.count * (action.own_time() + action.global);
-    if (cycles > kMaxGenerationCycles)
-      throw InputError("one generation holds over 2^48 cycles of work; check the chip's latencies");
   }
+  if (cycles > kMaxGenerationCycles)
+    throw InputError("one generation holds over 2^48 cycles of work; check the chip's latencies");
   return routines;
 }
 
 }  // namespace
 
-Facts::Facts(const Program& timed, const Arch& arch, const Progress& progress)
+Facts::Facts(const Program& timed, const Arch& arch)
     : program(timed),
       cost(arch),
-      routines(analyse_cores(program, cost, progress)),
+      routines(analyse_cores(program, cost)),
       rehearsal(rehearse(program, routines, arch.cores)),
       memory(routines, rehearsal, arch.global_memory.banks),
       network(routines, rehearsal, cost) {}

@@ -21,7 +21,7 @@ struct Argument {
 
 struct Facts {
   // Throws as prove() does.
-  Facts(const Program& timed, const Arch& arch, const Progress& progress = ignore_progress);
+  Facts(const Program& timed, const Arch& arch);
   Facts(const Facts&) = delete;
   Facts& operator=(const Facts&) = delete;
 

@@ -75,11 +75,12 @@ class Prover {
  public:
   Prover(const Program& program, const Arch& arch, const Progress& progress)
       : progress_(progress),
-        facts_(program, arch, progress),
+        facts_(program, arch),
         period_ns_(arch.core.period_ns),
         generations_(latency_generations(program)) {}
 
   Proof run() {
+    progress_("proving", 0.25);
     Solution lower = solve(lower_graph(facts_), facts_);
     bound_below(lower);
     if (facts_.exact()) {

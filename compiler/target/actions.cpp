@@ -11,6 +11,7 @@ namespace pimcycle {
 namespace {
 
 constexpr uint32_t kVacant = UINT32_MAX;
+constexpr size_t kBlock = 256;  // instructions
 
 // Everything that an action depends on.
 struct Key {
@@ -39,6 +40,8 @@ std::array<Masks, 256> masks_by_code() {
   }
   return table;
 }
+
+const std::array<Masks, 256> kMasks = masks_by_code();
 
 // Open addressing: a lookup is the inner loop of loading a program.
 class ActionIndex {
@@ -140,6 +143,54 @@ Action make_action(const CoreProgram& core, uint32_t pc, const CostModel& cost, 
   return action;
 }
 
+class Coster {
+ public:
+  Coster(const Program& program, const CoreProgram& core, const CostModel& cost, CostedCode& costed)
+      : core_(core),
+        cost_(cost),
+        purposes_(program.manifest && !core.purposes.empty() ? program.manifest->purposes.data() : nullptr),
+        costed_(costed) {}
+
+  // For every instruction but those that only set a register.
+  void add(uint32_t pc, const Instruction& instruction) {
+    if (instruction.op <= Opcode::setbw) [[unlikely]]
+      return add_scalar(instruction);
+    const Masks& masks = kMasks[static_cast<uint8_t>(instruction.op)];
+    const Widths widths = costed_.last_widths;
+    const int32_t layer = purposes_ ? purposes_[core_.purposes[pc]].layer : 0;
+    const Key key{uint64_t{instruction.a & masks.a} << 32 | static_cast<uint32_t>(instruction.d),
+                  uint64_t{instruction.c & masks.c} << 32 | static_cast<uint32_t>(layer),
+                  static_cast<uint32_t>(instruction.op) | widths.input_bits << 8 | widths.output_bits << 16 |
+                      (instruction.b & masks.b) << 24};
+    uint32_t action = index_.find(key);
+    if (action == kVacant) [[unlikely]] {
+      action = costed_.actions.size();
+      costed_.actions.push_back(make_action(core_, pc, cost_, widths, layer));
+      index_.insert(key, action);
+    }
+    ++costed_.actions[action].count;
+    costed_.actions[action].scalars += pc - std::exchange(next_pc_, pc + 1);
+    costed_.ops.push_back({action, pc});
+  }
+
+ private:
+  void add_scalar(const Instruction& instruction) {
+    if (instruction.op == Opcode::nop) {
+      ++costed_.nops;
+      return;
+    }
+    if (costed_.setbws++ == 0) costed_.inherits_widths = !costed_.ops.empty();
+    costed_.last_widths = {instruction.b, instruction.c};
+  }
+
+  const CoreProgram& core_;
+  const CostModel& cost_;
+  const Purpose* purposes_;
+  CostedCode& costed_;
+  ActionIndex index_;
+  uint32_t next_pc_ = 0;
+};
+
 }  // namespace
 
 std::vector<Posting> postings(const Arch& arch, int32_t core, const Action& action) {
@@ -154,59 +205,27 @@ std::vector<Posting> postings(const Arch& arch, int32_t core, const Action& acti
 
 void cost_code(const Program& program, const CoreProgram& core, const CostModel& cost, Widths widths, size_t size,
                CostedCode& costed) {
-  static const std::array<Masks, 256> kMasks = masks_by_code();
-  const Instruction* const code = core.code.data();
-  const Purpose* const purposes =
-      program.manifest && !core.purposes.empty() ? program.manifest->purposes.data() : nullptr;
   costed.actions.clear();
+  costed.ops.clear();
   costed.size = size;
   costed.setbws = costed.nops = 0;
   costed.inherits_widths = false;
+  costed.last_widths = widths;
 
   // Scalars and the rest alternate with no pattern that a branch could learn, so the rest are picked out without one.
-  costed.ops.resize(size + 1);
-  Op* const ops = costed.ops.data();
-  size_t picked = 0;
-  for (uint32_t pc = 0; pc < size; ++pc) {
-    ops[picked].pc = pc;
-    picked += code[pc].op >= Opcode::setbw || code[pc].op == Opcode::nop;
-  }
-
-  ActionIndex index;
-  size_t count = 0;
-  uint32_t next_pc = 0;
-  for (size_t i = 0; i < picked; ++i) {
-    const uint32_t pc = ops[i].pc;
-    const Instruction& instruction = code[pc];
-    if (instruction.op <= Opcode::setbw) [[unlikely]] {
-      if (instruction.op == Opcode::nop) {
-        ++costed.nops;
-        continue;
-      }
-      if (costed.setbws++ == 0) costed.inherits_widths = count > 0;
-      widths = {instruction.b, instruction.c};
-      continue;
+  Coster coster(program, core, cost, costed);
+  const Instruction* const code = core.code.data();
+  std::array<uint32_t, kBlock> pcs{};
+  for (size_t first = 0; first < size; first += kBlock) {
+    size_t picked = 0;
+    for (size_t pc = first; pc < std::min(size, first + kBlock); ++pc) {
+      __builtin_prefetch(code + std::min(pc + kBlock, size));
+      pcs[picked] = pc;
+      picked += static_cast<uint8_t>(static_cast<uint8_t>(code[pc].op) - 1) >=
+                static_cast<uint8_t>(Opcode::smuli);  // nop wraps
     }
-    const Masks& masks = kMasks[static_cast<uint8_t>(instruction.op)];
-    const int32_t layer = purposes ? purposes[core.purposes[pc]].layer : 0;
-    const uint32_t detail = (instruction.c & masks.c);
-    const Key key{uint64_t{instruction.a & masks.a} << 32 | static_cast<uint32_t>(instruction.d),
-                  uint64_t{detail} << 32 | static_cast<uint32_t>(layer),
-                  static_cast<uint32_t>(instruction.op) | widths.input_bits << 8 | widths.output_bits << 16 |
-                      (instruction.b & masks.b) << 24};
-    uint32_t action = index.find(key);
-    if (action == kVacant) [[unlikely]] {
-      action = costed.actions.size();
-      costed.actions.push_back(make_action(core, pc, cost, widths, layer));
-      index.insert(key, action);
-    }
-    ++costed.actions[action].count;
-    costed.actions[action].scalars += pc - next_pc;
-    next_pc = pc + 1;
-    ops[count++] = {action, pc};
+    for (size_t i = 0; i < picked; ++i) coster.add(pcs[i], code[pcs[i]]);
   }
-  costed.ops.resize(count);
-  costed.last_widths = widths;
 }
 
 }  // namespace pimcycle

@@ -4,19 +4,18 @@
 
 #include <algorithm>
 #include <cstring>
-#include <future>
 #include <map>
 #include <unordered_map>
 
 #include "compiler/target/fields.h"
+#include "compiler/target/halves.h"
 #include "compiler/target/text.h"
 
 namespace pimcycle {
 namespace {
 
-constexpr size_t kWorthAThread = 200'000;  // instructions
-constexpr size_t kBlock = 512;             // instructions
-constexpr size_t kReadAhead = 2048;        // bytes: the processor's own prefetcher stops at the end of each page
+constexpr size_t kBlock = 512;       // instructions
+constexpr size_t kReadAhead = 2048;  // bytes: the processor's own prefetcher stops at the end of each page
 
 using Quad = uint32_t __attribute__((vector_size(16)));
 
@@ -203,25 +202,19 @@ void check_needs(const Manifest& manifest, const Arch& arch) {
 void check_program(const Program& program) {
   if (program.cores.empty()) throw InputError("the program has no core");
   int32_t last = -1;
-  size_t instructions = 0;
   for (const CoreProgram& core : program.cores) {
     if (core.id == last) throw InputError(fmt::format("core {} is given twice", core.id));
     if (core.id < last || core.id >= kMaxCores) {
       throw InputError(fmt::format("core {}: ids must rise, and stay below {}", core.id, kMaxCores));
     }
     last = core.id;
-    instructions += core.code.size();
     check_groups(core);
   }
   // This is the first touch of a mapped program, and most of the time that loading takes, so two threads share it.
-  const std::span<const CoreProgram> cores = program.cores;
-  const size_t half = cores.size() / 2;
-  std::vector<std::vector<Contact>> contacts(cores.size());
-  auto second =
-      std::async(instructions > kWorthAThread ? std::launch::async | std::launch::deferred : std::launch::deferred,
-                 check_code, cores.subspan(half), std::span(contacts).subspan(half));
-  check_code(cores.first(half), contacts);
-  second.get();
+  std::vector<std::vector<Contact>> contacts(program.cores.size());
+  in_halves(program, [&](size_t first, size_t end) {
+    check_code(std::span(program.cores).subspan(first, end - first), std::span(contacts).subspan(first));
+  });
   check_contacts(program, contacts);
 }
 

@@ -55,7 +55,7 @@ void add_compile_options(CLI::App& app, Arguments& args) {
 
 void add_simulate_options(CLI::App& app, Arguments& args) {
   app.add_option("--generations", args.generations, "Run this many, and not until the state repeats")->type_name("N");
-  app.add_option("--budget", args.budget, "Instructions to spend looking for a repeat")
+  app.add_option("--budget", args.budget, "Steps of simulation to spend looking for a repeat")
       ->type_name("N")
       ->check(CLI::PositiveNumber.description(""));
   add_repeated(app, "--input", args.inputs, "[NAME=]X.npy", "An input; one more leading axis streams several");

@@ -34,7 +34,7 @@ CompileOptions compile_options_of(const Arguments& args) {
 
 SimulationOptions simulation_options_of(const Arguments& args) {
   SimulationOptions options{.generations = args.generations};
-  if (args.budget) options.budget_instructions = *args.budget;
+  if (args.budget) options.budget_steps = *args.budget;
   if (args.trace.empty()) return options;
   TraceOptions& trace = options.trace.emplace();
   located("--trace", [&] {

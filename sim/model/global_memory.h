@@ -11,7 +11,7 @@
 
 namespace pimcycle::model {
 
-class GlobalMemory : public sc_core::sc_module, public tlm::tlm_fw_transport_if<> {
+class GlobalMemory : public tlm::tlm_fw_transport_if<>, public sc_core::sc_module {
  public:
   tlm::tlm_target_socket<32> socket{"socket"};
 
@@ -21,10 +21,14 @@ class GlobalMemory : public sc_core::sc_module, public tlm::tlm_fw_transport_if<
   }
 
   void b_transport(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay) override {
-    const int64_t bytes = payload.get_data_length();
-    const Cycles duration = payload.is_write() ? cost_.global_write(bytes) : cost_.global_read(bytes);
+    const std::pair access(payload.is_write(), payload.get_data_length());
+    if (access != last_access_) {
+      last_access_ = access;
+      duration_ = access.first ? cost_.global_write(access.second) : cost_.global_read(access.second);
+    }
     Port& bank = banks_[bank_of(cost_.arch().global_memory, payload.get_address())];
-    delay = kernel_.until(bank.reserve(kernel_.now() + kernel_.cycles(delay), duration) + duration);
+    const Cycles arrival = kernel_.cycles(sc_core::sc_time_stamp() + delay);
+    delay = kernel_.until(bank.reserve(arrival, duration_) + duration_);
     payload.set_response_status(tlm::TLM_OK_RESPONSE);
   }
 
@@ -45,6 +49,8 @@ class GlobalMemory : public sc_core::sc_module, public tlm::tlm_fw_transport_if<
   const Kernel& kernel_;
   const CostModel& cost_;
   std::vector<Port> banks_;
+  std::pair<bool, unsigned> last_access_;  // most are like the one before
+  Cycles duration_ = 0;
 };
 
 }  // namespace pimcycle::model

@@ -12,7 +12,6 @@ namespace pimcycle::model {
 namespace {
 
 constexpr double kTicksPerNs = 1000;  // SystemC's default resolution
-constexpr uint64_t kLastTick = uint64_t{1} << 62;
 
 std::mutex& kernel_mutex() {
   static std::mutex mutex;
@@ -43,15 +42,13 @@ void Kernel::run(std::optional<Cycles> most) const {
   if (failure_) std::rethrow_exception(failure_);
 }
 
-Cycles Kernel::cycles(const sc_core::sc_time& time) const {
-  return static_cast<Cycles>((std::min<uint64_t>(time.value(), kLastTick) + ticks_per_cycle_ - 1) / ticks_per_cycle_);
-}
-
 sc_core::sc_time Kernel::until(Cycles cycle) const {
   uint64_t tick = 0;
   if (__builtin_mul_overflow(static_cast<uint64_t>(cycle), ticks_per_cycle_, &tick) || tick >= kLastTick) {
     throw InputError("the simulated time would pass 53 days, where SystemC's clock ends; simulate fewer generations");
   }
+  last_tick_ = tick;
+  last_cycle_ = cycle;
   const uint64_t now = context_->time_stamp().value();
   return sc_core::sc_time::from_value(tick > now ? tick - now : 0);
 }

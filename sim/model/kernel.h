@@ -36,7 +36,12 @@ class Kernel {
   Cycles next_activity() const { return next_activity_; }
 
   // Rounded up.
-  Cycles cycles(const sc_core::sc_time& time) const;
+  Cycles cycles(const sc_core::sc_time& time) const {
+    // Processes ask for the same time again and again, and a division is slow.
+    if (time.value() != last_tick_)
+      last_cycle_ = ceil_div(std::min<uint64_t>(last_tick_ = time.value(), kLastTick), ticks_per_cycle_);
+    return last_cycle_;
+  }
 
   // From now until a cycle; zero for one that has passed. Throws InputError beyond the end of SystemC's time.
   sc_core::sc_time until(Cycles cycle) const;
@@ -60,11 +65,15 @@ class Kernel {
   bool starved() const { return !sc_core::sc_pending_activity(context_); }
 
  private:
+  static constexpr uint64_t kLastTick = uint64_t{1} << 62;
+
   std::unique_lock<std::mutex> lock_;
   sc_core::sc_simcontext* outer_;
   sc_core::sc_simcontext* outer_default_;
   sc_core::sc_simcontext* context_;
   uint64_t ticks_per_cycle_;
+  mutable uint64_t last_tick_ = 0;
+  mutable Cycles last_cycle_ = 0;
   mutable Cycles next_activity_ = 0;
   mutable std::exception_ptr failure_;
 };

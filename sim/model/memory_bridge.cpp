@@ -7,11 +7,6 @@
 #include "compiler/target/errors.h"
 
 namespace pimcycle::model {
-namespace {
-
-bool later(const Message& a, const Message& b) { return std::pair(a.time, a.source) > std::pair(b.time, b.source); }
-
-}  // namespace
 
 MemoryBridge::MemoryBridge(const sc_core::sc_module_name& name, const Kernel& kernel, MessagePool& pool,
                            const Arch& arch, bool users_target)
@@ -32,9 +27,9 @@ MemoryBridge::MemoryBridge(const sc_core::sc_module_name& name, const Kernel& ke
 
 tlm::tlm_sync_enum MemoryBridge::nb_transport_bw(Message& message, tlm::tlm_phase& /*phase*/,
                                                  sc_core::sc_time& /*delay*/) {
-  requests_.push_back(message);
-  std::push_heap(requests_.begin(), requests_.end(), later);
-  kernel_.notify_at(due_, requests_.front().time);
+  requests_.push_back({message.time, message.source, message.address, message.errand});
+  std::push_heap(requests_.begin(), requests_.end(), std::greater());
+  if (requests_.front().source == message.source) kernel_.notify_at(due_, message.time);
   return tlm::TLM_COMPLETED;
 }
 
@@ -45,8 +40,8 @@ void MemoryBridge::serve_for_ever() {
 void MemoryBridge::serve_due() {
   kernel_.guard([&] {
     while (!requests_.empty() && requests_.front().time <= kernel_.now()) {
-      std::pop_heap(requests_.begin(), requests_.end(), later);
-      const Message request = requests_.back();
+      std::pop_heap(requests_.begin(), requests_.end(), std::greater());
+      const Request request = requests_.back();
       requests_.pop_back();
       serve(request);
     }
@@ -54,8 +49,8 @@ void MemoryBridge::serve_due() {
   });
 }
 
-void MemoryBridge::serve(const Message& request) {
-  const bool writes = request.kind == Message::Kind::write;
+void MemoryBridge::serve(const Request& request) {
+  const bool writes = request.errand->form == Form::st;
   const int64_t bytes = request.errand->action->bytes;
   if (users_target_) buffer_.assign(bytes, 0);
   payload_.set_command(writes ? tlm::TLM_WRITE_COMMAND : tlm::TLM_READ_COMMAND);
@@ -81,12 +76,13 @@ void MemoryBridge::serve(const Message& request) {
 }
 
 void MemoryBridge::record(Snapshot& snapshot) const {
-  std::vector<Message> requests = requests_;
-  std::sort(requests.begin(), requests.end(), later);
+  std::vector<Request> requests = requests_;
+  std::sort(requests.begin(), requests.end(), std::greater());
   snapshot.add(std::ssize(requests));
-  for (const Message& request : requests) {
+  for (const Request& request : requests) {
     snapshot.add_time(request.time);
-    request.record(snapshot);
+    snapshot.add(request.source);
+    snapshot.add(static_cast<int64_t>(request.address));
   }
 }
 

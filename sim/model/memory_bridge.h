@@ -32,15 +32,24 @@ class MemoryBridge final : public Endpoint {
     void invalidate_direct_mem_ptr(sc_dt::uint64 /*start*/, sc_dt::uint64 /*end*/) override {}
   };
 
+  struct Request {
+    Cycles time = 0;
+    int32_t source = 0;
+    uint64_t address = 0;
+    const Errand* errand = nullptr;
+
+    bool operator>(const Request& other) const { return time + (source > other.source) > other.time; }
+  };
+
   void serve_due();
   [[noreturn]] void serve_for_ever();
-  void serve(const Message& request);
+  void serve(const Request& request);
 
   const Kernel& kernel_;
   bool charge_reply_;
   bool users_target_;
   NoReturn no_return_;
-  std::vector<Message> requests_;  // a heap
+  std::vector<Request> requests_;  // a heap
   sc_core::sc_event due_;
   tlm::tlm_generic_payload payload_;
   std::vector<unsigned char> buffer_;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "compiler/target/halves.h"
+
 namespace pimcycle::model {
 namespace {
 
@@ -42,31 +44,36 @@ bool is_traced(const SimulationOptions& options, int32_t core) {
   return cores.empty() || std::find(cores.begin(), cores.end(), core) != cores.end();
 }
 
+CoreScript write_script(const Program& program, const CoreProgram& core, const CostModel& cost,
+                        const SimulationOptions& options, CostedCode& scratch) {
+  const Arch& arch = cost.arch();
+  CoreScript script{.program = &core, .traced = is_traced(options, core.id)};
+  cost_code(program, core, cost, {}, core.code.size(), scratch);
+  const bool needs_addresses = (arch.global_memory.banks > 1 || options.global_memory) &&
+                               std::ranges::any_of(scratch.actions, &Action::uses_global_memory);
+  script.serial = arch.core.rob_size == 1 && !script.traced && !needs_addresses && !options.time_limit_ns;
+  const auto write = [&] { return script.serial ? serial_script(scratch) : GenerationScript{scratch}; };
+  script.first = write();
+  if (scratch.differs_later()) {
+    cost_code(program, core, cost, scratch.last_widths, core.code.size(), scratch);
+    script.later = write();
+  }
+  return script;
+}
+
 }  // namespace
 
 std::vector<CoreScript> write_scripts(const Program& program, const CostModel& cost, const SimulationOptions& options,
                                       ErrandPlanner& planner) {
-  const Arch& arch = cost.arch();
-  const bool global_addresses_matter = arch.global_memory.banks > 1 || options.global_memory;
-  std::vector<CoreScript> scripts;
-  scripts.reserve(program.cores.size());
-  CostedCode costed;
-  for (const CoreProgram& core : program.cores) {
-    CoreScript& script = scripts.emplace_back(CoreScript{.program = &core, .traced = is_traced(options, core.id)});
-    cost_code(program, core, cost, {}, core.code.size(), costed);
-    const bool needs_addresses = global_addresses_matter && std::any_of(costed.actions.begin(), costed.actions.end(),
-                                                                        std::mem_fn(&Action::uses_global_memory));
-    script.serial = arch.core.rob_size == 1 && !script.traced && !needs_addresses && !options.time_limit_ns;
-    const auto write = [&] {
-      GenerationScript generation = script.serial ? serial_script(costed) : GenerationScript{costed};
-      generation.errands = planner.plan(core.id, generation.code.actions);
-      return generation;
-    };
-    script.first = write();
-    if (costed.differs_later()) {
-      cost_code(program, core, cost, costed.last_widths, core.code.size(), costed);
-      script.later = write();
-    }
+  std::vector<CoreScript> scripts(program.cores.size());
+  in_halves(program, [&](size_t first, size_t end) {
+    CostedCode scratch;
+    for (size_t index = first; index < end; ++index)
+      scripts[index] = write_script(program, program.cores[index], cost, options, scratch);
+  });
+  for (CoreScript& script : scripts) {
+    script.first.errands = planner.plan(script.program->id, script.first.code.actions);
+    if (script.later) script.later->errands = planner.plan(script.program->id, script.later->code.actions);
   }
   for (CoreScript& script : scripts) script.mailboxes = planner.mailboxes(script.program->id);
   return scripts;

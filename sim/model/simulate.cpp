@@ -19,10 +19,15 @@ using model::Run;
 constexpr int64_t kFewestGenerations = 12;
 constexpr int64_t kMostGenerations = 2048;
 
+// A step is a transfer of a serial core, and half an instruction of any other. Routing makes a transfer several.
 int64_t budget_generations(const Job& job) {
-  int64_t instructions = 1;
-  for (const CoreProgram& core : job.program.cores) instructions += std::ssize(core.code);
-  return std::clamp(job.options.budget_instructions / instructions, kFewestGenerations, kMostGenerations);
+  const int64_t transfer_steps = job.cost.network().routed() ? 4 : 1;
+  int64_t steps = 1;
+  for (const model::CoreScript& script : job.scripts) {
+    steps += 1 + 2 * std::ssize(script.first.code.ops);
+    for (const Action& action : script.first.code.actions) steps += action.external ? action.count * transfer_steps : 0;
+  }
+  return std::clamp(job.options.budget_steps / steps, kFewestGenerations, kMostGenerations);
 }
 
 // Exchanges block both sides, so cores that they join cannot drift apart.

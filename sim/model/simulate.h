@@ -26,9 +26,9 @@ struct TraceOptions {
 };
 
 struct SimulationOptions {
-  std::optional<int64_t> generations;        // empty: run until the state repeats, and measure interval and latency
-  std::optional<double> time_limit_ns;       // instead of either: loop for this long, as pimsim-nn's sim_mode 0
-  int64_t budget_instructions = 20'000'000;  // spent looking for a repeat before the interval is estimated
+  std::optional<int64_t> generations;   // empty: run until the state repeats, and measure interval and latency
+  std::optional<double> time_limit_ns;  // instead of either: loop for this long, as pimsim-nn's sim_mode 0
+  int64_t budget_steps = 8'000'000;     // spent looking for a repeat before the interval is estimated
   std::optional<TraceOptions> trace;
   std::function<std::unique_ptr<UserMemory>()> global_memory;  // called as each run is elaborated; empty: built in
 };

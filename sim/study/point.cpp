@@ -91,7 +91,7 @@ Request request_of(const Task& task) {
     if (key == "labels") request.data.labels = array().array;
     if (key == "values") request.data.values.mode = value_mode_named(value);
     if (key == "seed") request.data.values.seed = count(0);
-    if (key == "budget") request.simulation.budget_instructions = count(1);
+    if (key == "budget") request.simulation.budget_steps = count(1);
   }
   return request;
 }

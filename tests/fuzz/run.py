@@ -34,6 +34,7 @@ def write_seeds():
     (SEEDS / "aliases.chip").write_text(
         "extends: tiny\nglobal_memory: &m {size: 1 MiB}\ncore: {local_memory: {<<: *m}}"
     )
+    (SEEDS / "claims").write_text("lower 9 1 cycle 2 0 1 adds-load 0 0 upper 9 1 potentials 2 0 5 hash 0")
     (SEEDS / "links").write_text(json.dumps({"latency": {"0": {"1": 2, "-10": 5.5}}, "energy": {"1": {"0": 1}}}))
 
 
@@ -69,6 +70,7 @@ def targets():
         "manifest": in_folder("compiled", "manifest.json"),
         "purposes": in_folder("compiled", "purposes.bin"),
         "weights": in_folder("compiled", "weights.bin"),
+        "certificate": ("certificate", [SEEDS / "claims"], []),
     }
 
 

@@ -8,7 +8,7 @@
 namespace pimcycle {
 namespace {
 
-constexpr int64_t kBudget = 20'000;
+constexpr int64_t kBudget = 8'000;
 
 class EveryInterconnect : public testing::TestWithParam<Topology> {};
 
@@ -20,10 +20,8 @@ TEST_P(EveryInterconnect, NoRunBreaksItsBounds) {
     auto [program, arch] = random_case(seed, kind);
     program.manifest = Manifest{.pipeline_depth = static_cast<int32_t>(seed % 7)};
     const Proof proof = prove(program, arch);
-    for (const SimulationOptions& options : {SimulationOptions{.budget_instructions = kBudget},
-                                             {.generations = 1},
-                                             {.generations = 2},
-                                             {.generations = 60}}) {
+    for (const SimulationOptions& options :
+         {SimulationOptions{.budget_steps = kBudget}, {.generations = 1}, {.generations = 2}, {.generations = 60}}) {
       const Feedback feedback = judge(proof, measurement(simulate(program, arch, options)));
       ASSERT_EQ(feedback.verdict, Verdict::holds) << feedback.explanation;
     }
@@ -45,7 +43,7 @@ TEST(Bounds, EqualTheMeasuredFiguresExactlyWhenNothingContends) {
     auto [program, arch] = random_case(seed, {.exchanges = seed % 2 == 0, .most_cores = 8, .most_steps = 10});
     program.manifest = Manifest{.pipeline_depth = static_cast<int32_t>(seed % 40)};
     const Proof proof = prove(program, arch);
-    const SteadyState steady = *simulate(program, arch, {.budget_instructions = kBudget}).steady;
+    const SteadyState steady = *simulate(program, arch, {.budget_steps = kBudget}).steady;
     ASSERT_EQ(proof.interval.lower_ns, proof.interval.upper_ns);
     EXPECT_EQ(proof.latency.lower_ns, steady.latency_ns);
     EXPECT_EQ(proof.latency.upper_ns, steady.latency_ns);

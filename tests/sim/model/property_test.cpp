@@ -67,7 +67,7 @@ TEST(RandomPrograms, AnExactIntervalIsTheGrowthOfTheMakespanOverWholePeriods) {
   int exact = 0;
   for (uint32_t seed = 0; seed < 200; ++seed) {
     const auto [program, arch] = random_case(seed, random_kind(seed));
-    const Simulation result = simulate(program, arch, {.budget_instructions = 20'000});
+    const Simulation result = simulate(program, arch, {.budget_steps = 8'000});
     if (!result.steady->interval_exact) continue;
     ++exact;
     const int64_t more = 5 * result.steady->period_generations;

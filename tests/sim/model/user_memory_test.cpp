@@ -35,7 +35,7 @@ class Target : public sc_core::sc_module, public UserMemory {
 Simulation run(const std::vector<std::string>& cores, const Transport& transport,
                std::optional<int64_t> generations = 1) {
   return simulate(round_program(cores), round_chip(),
-                  {.generations = generations, .budget_instructions = 0, .global_memory = [&] {
+                  {.generations = generations, .budget_steps = 0, .global_memory = [&] {
                      return std::make_unique<Target>("target", transport);
                    }});
 }
