@@ -1,7 +1,6 @@
 pimcycle_library(target)
 # Fused multiply-adds would make results depend on the host.
-set_source_files_properties(arithmetic.cpp PROPERTIES COMPILE_OPTIONS
-                            "-ftree-vectorize;$<$<CXX_COMPILER_ID:GNU>:-fvect-cost-model=dynamic>;-ffp-contract=off;-fno-trapping-math")
+set_source_files_properties(arithmetic.cpp PROPERTIES COMPILE_OPTIONS "-O3;-ffp-contract=off;-fno-trapping-math")
 
 find_package(yaml-cpp REQUIRED)
 find_package(ZLIB REQUIRED)

@@ -122,7 +122,7 @@ Value clip(const Value& operand, const Value& low, const Value& high) {
 
 Value power(const Value& base, const Value& exponent) {
   const std::optional<float> uniform = uniform_value(exponent);
-  const Value raised = broadcast(base, broadcast_shape(base.shape, exponent.shape));
+  Value raised = broadcast(base, broadcast_shape(base.shape, exponent.shape));
   if (uniform == 1.0F) return raised;
   if (uniform == 2.0F) return raised * raised;
   if (uniform == 3.0F) return raised * raised * raised;

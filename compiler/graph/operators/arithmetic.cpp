@@ -31,7 +31,7 @@ Value at_most(const Value& a, const Value& b) { return maximum(less(a, b), equal
 Value modulo(const Call& call) {
   const Value& a = call[0];
   const Value& b = call[1];
-  const Value remainder = a - (is_integer(a.type) ? a / b : truncate(map(Opcode::vvdiv, a, b))) * b;
+  Value remainder = a - (is_integer(a.type) ? a / b : truncate(map(Opcode::vvdiv, a, b))) * b;
   if (call.flag("fmod")) return remainder;
   // This kind takes the sign of the divisor.
   return remainder + where(where(less(b, 0.0), less(0.0, remainder), less(remainder, 0.0)), b, cast(0.0, b.type));
