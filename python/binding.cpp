@@ -76,10 +76,9 @@ struct Loaded {
 void bind_errors(py::module_& module) {
   static const py::handle kInputError = py::exception<InputError>(module, "InputError", PyExc_ValueError).release();
   static const py::handle kFault = py::exception<ProgramFault>(module, "ProgramFault", PyExc_RuntimeError).release();
-  // NOLINTNEXTLINE(performance-unnecessary-value-param): pybind11 fixes the signature
   py::register_local_exception_translator([](std::exception_ptr thrown) {
     try {
-      std::rethrow_exception(thrown);
+      std::rethrow_exception(std::move(thrown));
     } catch (const InputError& error) {
       PyErr_SetString(kInputError.ptr(), valid_utf8(error.what()).c_str());
     } catch (const std::filesystem::filesystem_error& error) {

@@ -102,7 +102,11 @@ def floor_plan(result: Result, show: str = "layers") -> Picture:
         norm = BoundaryNorm(np.arange(len(layers) + 1) - 0.5, len(layers))
         boxes = squares(ids, array=ranks, cmap=_shades(len(layers)), norm=norm)
         bar = figure.colorbar(boxes, shrink=0.95)
-        ticks = np.unique(np.linspace(0, len(layers) - 1, min(len(layers), 21)).round().astype(int))
+        ticks = np.unique(
+            np.linspace(0, len(layers) - 1, min(len(layers), MOST_TICKS if cell * height > 5 else 12))
+            .round()
+            .astype(int)
+        )
         bar.set_ticks(ticks.tolist(), labels=[label(result.layers[layers[tick]]["name"]) for tick in ticks], fontsize=8)
         bar.minorticks_off()
         bar.ax.invert_yaxis()

@@ -98,7 +98,7 @@ const Sweep::Input& Sweep::input(const std::string& key, const std::string& name
   try {
     if (key == "model" && is_model(path)) input.hash = model_hash({path});  // covers its external data
   } catch (const InputError&) {
-    // Its points become rows with that reason.
+    return input;  // its points become rows with that reason
   }
   return input;
 }
