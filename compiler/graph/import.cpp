@@ -7,6 +7,7 @@
 #include "compiler/graph/calibration/calibrate.h"
 #include "compiler/graph/onnx/translate.h"
 #include "compiler/graph/operators/call.h"
+#include "compiler/target/text.h"
 
 namespace pimcycle {
 namespace {
@@ -36,8 +37,9 @@ void forget_values(Graph& graph, const std::string& missing_file) {
   for (const Tensor& tensor : graph.tensors) {
     if (tensor.constant) editable(tensor).values = std::vector<float>();
   }
-  graph.notes.push_back(fmt::format(
-      "the external data file '{}' is missing, so the model can be timed but gives no values", missing_file));
+  graph.notes.push_back(
+      fmt::format("the external data file '{}' is missing, so the model can be timed but gives no values",
+                  printable(missing_file)));
 }
 
 void calibrate(Graph& graph, const Hints& hints, const std::vector<NamedArray>& samples, const Progress& progress) {
@@ -78,7 +80,7 @@ Graph import_model(const ModelSource& model, const Precision& precision, const I
   try {
     return translate(model, precision, options, progress);
   } catch (const InputError& error) {
-    lowering::refuse("{}: {}", model.path.string(), error.what());
+    lowering::refuse("{}: {}", model.path.string(), printable(error.what()));
   } catch (const std::filesystem::filesystem_error& error) {
     lowering::refuse("{}: '{}': {}; check the path", model.path.string(), error.path1().string(),
                      error.code().message());

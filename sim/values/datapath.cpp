@@ -5,6 +5,7 @@
 
 #include "compiler/target/arithmetic.h"
 #include "compiler/target/regions.h"
+#include "compiler/target/text.h"
 
 namespace pimcycle::values {
 
@@ -122,8 +123,8 @@ void Datapath<Numbers>::look_up(const Task& task) {
   const int64_t bytes = task.instruction.d;
   const int64_t row = to_level(*local.at(task.second, 4), 32);
   if (row < -rows || row >= rows) {
-    throw InputError(fmt::format("layer '{}' is given index {}, but its table has {} rows; check the inputs",
-                                 manifest_.layers[task.purpose.layer].name, row, rows));
+    throw InputError(fmt::format("layer {} is given index {}, but its table has {} rows; check the inputs",
+                                 in_quotes(manifest_.layers[task.purpose.layer].name), row, rows));
   }
   global_.at(task.global, rows * bytes);
   load(task, task.global + (row < 0 ? row + rows : row) * bytes, local.at(task.result, bytes), bytes);

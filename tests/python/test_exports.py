@@ -219,8 +219,26 @@ def test_a_broken_file_is_refused(tmp_path, damage):
     assert "not an ONNX model" in refusal("run", tmp_path / "model.onnx", "--arch", "tiny")
 
 
-def test_sizes_past_the_limits_are_refused(runner):
-    assert "limit" in runner.refusal(Model("y = Expand(x, shape)", {"x": (1,)}, shape=[2**20, 2**20]))
+@pytest.mark.parametrize(
+    "nodes",
+    [
+        "y = Expand(x, square)",
+        "y = Tile(x, long)",
+        'y = Resize(x, "", "", square)',
+        "s = ConstantOfShape<value=int64[1]{1}>(long) y = Reshape(x, s)",
+    ],
+)
+def test_sizes_past_the_limits_are_refused(runner, nodes):
+    assert "past the limit" in runner.refusal(Model(nodes, {"x": (1, 1)}, square=[2**25, 2**25], long=[1, 2**28]))
+
+
+def test_control_characters_in_names_never_reach_the_terminal(runner):
+    model = Model("y = Det(x)", {"x": (2, 2)})
+    model.proto.graph.node[0].name = "a\x1b[31m"
+    assert "\x1b" not in runner.refusal(model)
+
+
+def test_a_false_size_and_endless_functions_are_refused(runner):
     lying = convolution()
     lying.proto.graph.initializer[0].dims[0] = 2**22
     assert "but it holds 432" in runner.refusal(lying)

@@ -22,7 +22,7 @@ int64_t element_count(const Shape& shape) {
 
 void check_activation_limit(const Shape& shape) {
   if (element_count(shape) > kMaxActivations) {
-    refuse("a tensor of shape {} is past the limit of {} activations", describe(shape), kMaxActivations);
+    refuse("a tensor of shape {} is past the limit of {} elements", describe(shape), kMaxActivations);
   }
 }
 

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "compiler/graph/onnx/translate.h"
+#include "compiler/target/text.h"
 
 namespace pimcycle::lowering {
 namespace {
@@ -68,7 +69,8 @@ std::map<std::string, int64_t> bind_axes(const Model& model, std::map<std::strin
     if (dims.contains(name)) continue;
     if (!may_be_one) unbound.push_back(name);
     dims[name] = 1;
-    graph.notes.push_back(fmt::format("the symbolic batch axis '{0}' is bound to 1; change it with --dim {0}=N", name));
+    graph.notes.push_back(
+        fmt::format("the symbolic batch axis '{0}' is bound to 1; change it with --dim {0}=N", printable(name)));
   }
   for (const auto& [name, length] : dims) {
     if (!is_batch.contains(name)) {

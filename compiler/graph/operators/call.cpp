@@ -38,6 +38,7 @@ const Value& Call::known(int64_t input) const {
   const Value& value = (*this)[input];
   if (!value.is_constant()) refuse("input {} depends on the model's inputs; export it as a constant", input);
   if (!value.is_known()) refuse("input {} is in an external data file that is missing; restore the file", input);
+  check_activation_limit(value.shape);
   return value;
 }
 

@@ -96,8 +96,11 @@ Value tile(const Call& call) {
   Value x = call[0];
   const Shape repeats = integers(call.known(1));
   if (std::ssize(repeats) != x.rank()) refuse("it needs {} repeats, but has {}", x.rank(), repeats.size());
+  Shape shape = x.shape;
+  for (int64_t axis = 0; axis < x.rank(); ++axis) shape[axis] = element_count({repeats[axis], shape[axis]});
+  check_activation_limit(shape);
   for (int64_t axis = 0; axis < x.rank(); ++axis) {
-    std::vector<int64_t> positions = count_up(0, element_count({repeats[axis], x.shape[axis]}));
+    std::vector<int64_t> positions = count_up(0, shape[axis]);
     for (int64_t& position : positions) position %= x.shape[axis];
     x = take(x, axis, positions);
   }

@@ -60,18 +60,20 @@ std::vector<Stretch> read_stretches(const Call& call) {
     std::ranges::fill(scales, float{policy == "not_larger" ? std::ranges::min(scales) : std::ranges::max(scales)});
   }
   std::vector<Stretch> stretches;
+  Shape shape = call[0].shape;
   for (size_t i = 0; i < axes.size(); ++i) {
     Stretch stretch{axes[i], call[0].shape[axes[i]], 0, scales[i]};
     const float exact = scales[i] * static_cast<float>(stretch.input);
     const float length = sizes.empty() ? std::floor(exact) : policy == "stretch" ? sizes[i] : std::round(exact);
     if (!(length >= 1 && length <= kMaxActivations)) refuse("axis {} would have length {}", axes[i], length);
-    stretch.output = static_cast<int64_t>(length);
+    shape[axes[i]] = stretch.output = static_cast<int64_t>(length);
     if (region.size() == 2 * axes.size()) {
       stretch.start = region[i];
       stretch.end = region[i + axes.size()];
     }
     stretches.push_back(stretch);
   }
+  check_activation_limit(shape);
   return stretches;
 }
 
