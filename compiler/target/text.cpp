@@ -132,8 +132,7 @@ size_t choice_of(std::string_view given, std::span<const std::string_view> choic
 double parse_real(std::string_view text, std::string_view unit) {
   std::string digits(trimmed(text));
   std::erase(digits, '_');
-  if (const size_t at = digits.find("\u00A0"); at != std::string::npos)
-    digits.replace(at, 2, " ");  // pasted from a paper
+  if (const size_t at = digits.find("\u00A0"); at != std::string::npos) digits.erase(at, 2);  // pasted from a paper
   const char* first = digits.data() + (digits.starts_with('+') ? 1 : 0);
   const char* last = digits.data() + digits.size();
   const bool hexadecimal = digits.starts_with("0x") || digits.starts_with("0X");
