@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "compiler/proof/port_charges.h"
+
 namespace pimcycle::proof {
 namespace {
 
@@ -12,6 +14,11 @@ class ChainedEvents final : public CoreEvents {
 
   Moment start(const Stop& stop) override { return after_last(stop.lead, stop.op); }
   void resume(const Stop& /*stop*/, const Moment& moment) override { last_ = moment; }
+
+  Tolls tolls(const Stop& stop) const override {
+    const Cycles read = routine_.action(stop.op).step.read;
+    return {0, 0, read, read};
+  }
 
   void close() override {
     const Moment end = after_last(routine_.tail, routine_.code.ops.size());
@@ -35,27 +42,53 @@ class ChainedEvents final : public CoreEvents {
 
 class OverlappedEvents final : public CoreEvents {
  public:
-  OverlappedEvents(EventGraph& graph, const Routine& routine, uint32_t core)
-      : graph_(graph), routine_(routine), core_(core), first_(graph.add_node(core, 0)), ops_(routine.code.ops.size()) {}
+  OverlappedEvents(EventGraph& graph, const Routine& routine, uint32_t core, bool upper)
+      : graph_(graph),
+        routine_(routine),
+        core_(core),
+        upper_(upper),
+        charges_(routine, upper),
+        first_(graph.add_node(core, 0)),
+        ops_(routine.code.ops.size()) {}
 
   Moment start(const Stop& stop) override {
     issue_through(stop.op);
-    add_port_load(stop.op);
-    return {ops_[stop.op].issue, 0, {core_, stop.op, stop.op}};
+    if (!upper_) add_port_load(stop.op);
+    const std::span<const Outwait> outwaits = charges_.outwaited(stop.op);
+    if (outwaits.empty()) return {ops_[stop.op].issue, 0, {core_, stop.op, stop.op}};
+    const Moment clear = graph_.add_node(core_, stop.op);
+    graph_.add_edge(after_issue(stop.op, 0), clear);
+    for (const Outwait& each : outwaits)
+      graph_.add_edge(after_last_step(each.op, charges_.position(stop.op) - charges_.position(each.op)), clear);
+    return clear;
   }
 
   void resume(const Stop& stop, const Moment& moment) override {
-    ops_[stop.op].last_step = {moment.node, moment.after + resumed_port_time(routine_.action(stop.op))};
+    const Action& action = routine_.action(stop.op);
+    const bool uses_port =
+        action.form == Form::send || action.form == Form::recv || action.form == Form::ld || action.form == Form::ldrow;
+    ops_[stop.op].last_step = {moment.node,
+                               moment.after + (uses_port ? charges_.request(stop.op, resumed_port_time(action)) : 0)};
   }
+
+  Tolls tolls(const Stop& stop) const override {
+    const Cycles read = routine_.action(stop.op).step.read;
+    return {charges_.position(stop.op), charges_.entry(stop.op), charges_.request(stop.op, read),
+            read + charges_.longest_wait(stop.op)};
+  }
+
+  Cycles last_position() const override { return charges_.position(ops_.size()); }
 
   void close() override {
     const auto count = static_cast<uint32_t>(ops_.size());
     issue_through(count - 1);
-    const Moment end = after_issue(count - 1, 1 + routine_.code.trailing_scalars());
+    const auto to_the_end = [&](uint32_t op) { return last_position() - charges_.position(op); };
+    const Moment end = after_issue(count - 1, 1 + routine_.code.trailing_scalars() + to_the_end(count - 1));
     graph_.add_edge(end, first_, 1);
     graph_.ends.push_back(end);
     for (uint32_t op = 0; op < count; ++op) {
-      if (op + routine_.overlap.reach[op] >= count) graph_.ends.push_back(after_last_step(op, kEndCycles));
+      if (op + routine_.overlap.reach[op] >= count)
+        graph_.ends.push_back(after_last_step(op, kEndCycles + to_the_end(op)));
     }
     for (const auto& [op, dependence] : wrapping_) depend(op, dependence);
   }
@@ -73,31 +106,36 @@ class OverlappedEvents final : public CoreEvents {
     Offset last_step;
   };
 
-  Moment after_issue(uint32_t op, Cycles cycles, Resource on = Resource::issue) const {
-    return {ops_[op].issue, cycles, {core_, op, op, on}};
+  Moment after_issue(uint32_t op, Cycles cycles) const {
+    return {ops_[op].issue, cycles, {core_, op, op, Resource::issue}};
   }
   Moment after_last_step(uint32_t op, Cycles cycles) const {
     const Resource rest = routine_.action(op).external ? Resource::network : Resource::issue;
     return {ops_[op].last_step.node, ops_[op].last_step.after + cycles, {core_, op, op + 1, rest}};
   }
 
+  // From its start to its last step.
+  Cycles private_time(uint32_t op) const {
+    const Action& action = routine_.action(op);
+    if (action.unit == Unit::transfer) return charges_.request(op, port_time(action));
+    return charges_.request(op, action.step.read) + action.step.compute + charges_.request(op, action.step.write);
+  }
+
   void issue_through(uint32_t last) {
     for (; next_ <= last; ++next_) {
       const uint32_t op = next_;
-      const Action& action = routine_.action(op);
       const std::span<const Dependence> dependences = routine_.overlap.of(op);
       OpEvents& events = ops_[op];
       events.issue = graph_.nodes++;
-      const Cycles scalars = routine_.code.scalars_before(op);
-      graph_.add_edge(
-          op ? after_issue(op - 1, 1 + scalars) : Moment{first_.node, scalars, {core_, 0, 0, Resource::issue}},
-          {events.issue});
-      events.start = {events.issue, action.unit == Unit::matrix ? kSlotCycles : 0};
+      const Moment decoding = op ? after_issue(op - 1, 1 + charges_.position(op) - charges_.position(op - 1))
+                                 : Moment{first_.node, 0, {core_, 0, 0, Resource::issue}};
+      graph_.add_edge(decoding + routine_.code.scalars_before(op), {events.issue});
+      events.start = {events.issue, routine_.action(op).unit == Unit::matrix ? kSlotCycles : 0};
       if (std::ranges::find(dependences, Kind::group, &Dependence::kind) != dependences.end()) {
         events.start = {graph_.nodes++, 0};
         graph_.add_edge(after_issue(op, kSlotCycles), {events.start.node});
       }
-      events.last_step = {events.start.node, events.start.after + action.step.total()};
+      events.last_step = {events.start.node, events.start.after + private_time(op)};
       for (const Dependence& dependence : dependences) {
         dependence.back <= op ? depend(op, dependence) : wrapping_.push_back({op, dependence});
       }
@@ -105,25 +143,19 @@ class OverlappedEvents final : public CoreEvents {
   }
 
   void depend(uint32_t op, const Dependence& dependence) {
+    const auto [back, kind] = dependence;
+    if (kind == Kind::possible_hazard && !upper_) return;
     const auto count = static_cast<uint32_t>(ops_.size());
-    const uint32_t distance = dependence.back <= op ? 0 : ceil_div(dependence.back - op, count);
-    const uint32_t older = op + distance * count - dependence.back;
-    const Moment issue{ops_[op].issue};
-    switch (dependence.kind) {
-      case Kind::entry:
-        return graph_.add_edge(after_last_step(older, kEndCycles + routine_.code.scalars_before(op)), issue, distance);
-      case Kind::hazard:
-        return graph_.add_edge(after_last_step(older, kEndCycles), issue, distance);
-      case Kind::unit:
-        return graph_.add_edge(after_last_step(older, kFreeCycles), issue, distance);
-      case Kind::group:
-        return graph_.add_edge(after_last_step(older, kFreeCycles), {ops_[op].start.node}, distance);
-      case Kind::slot:
-        return graph_.add_edge(
-            {ops_[older].start.node, ops_[older].start.after, {core_, older, older, Resource::issue}}, issue, distance);
-      case Kind::possible_hazard:
-        return;
-    }
+    const uint32_t distance = back <= op ? 0 : ceil_div(back - op, count);
+    const uint32_t older = op + distance * count - back;
+    const Moment cause =
+        kind == Kind::slot
+            ? Moment{ops_[older].start.node, ops_[older].start.after, {core_, older, older, Resource::issue}}
+        : kind == Kind::unit || kind == Kind::group
+            ? after_last_step(older, kFreeCycles)
+            : after_last_step(older, kEndCycles + (kind == Kind::entry ? routine_.code.scalars_before(op) : 0));
+    const Cycles passed = distance * last_position() + charges_.position(op) - charges_.position(older);
+    graph_.add_edge(cause + passed, {kind == Kind::group ? ops_[op].start.node : ops_[op].issue}, distance);
   }
 
   // The ops that issue after one stop and are surely over before the next all pass the port in between.
@@ -141,6 +173,8 @@ class OverlappedEvents final : public CoreEvents {
   EventGraph& graph_;
   const Routine& routine_;
   uint32_t core_;
+  bool upper_;
+  PortCharges charges_;
   Moment first_;
   std::vector<OpEvents> ops_;
   uint32_t next_ = 0;
@@ -154,8 +188,8 @@ std::unique_ptr<CoreEvents> chained_events(EventGraph& graph, const Routine& rou
   return std::make_unique<ChainedEvents>(graph, routine, core);
 }
 
-std::unique_ptr<CoreEvents> overlapped_events(EventGraph& graph, const Routine& routine, uint32_t core) {
-  return std::make_unique<OverlappedEvents>(graph, routine, core);
+std::unique_ptr<CoreEvents> overlapped_events(EventGraph& graph, const Routine& routine, uint32_t core, bool upper) {
+  return std::make_unique<OverlappedEvents>(graph, routine, core, upper);
 }
 
 }  // namespace pimcycle::proof

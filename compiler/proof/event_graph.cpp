@@ -24,8 +24,8 @@ class GraphBuilder {
       : facts_(facts), network_(facts.cost.network()), upper_(upper) {
     size_t edges = 2 * facts.routines.size();
     for (const Routine& routine : facts.routines) {
-      edges +=
-          2 * routine.stops.size() + (upper ? 0 : routine.overlap.first.size() + routine.overlap.dependences.size());
+      edges += (routine.overlap.first.empty() ? 2 : 4) * routine.stops.size() + routine.overlap.first.size() +
+               routine.overlap.dependences.size();
     }
     graph_.edges.reserve(edges);
     graph_.origins.reserve(edges);
@@ -42,7 +42,8 @@ class GraphBuilder {
     }
     for (CoreState& core : cores_) {
       if (core.events) core.events->close();
-      if (core.queue && core.first_queue) graph_.add_edge(*core.queue, *core.first_queue, 1);
+      if (core.queue && core.first_queue)
+        graph_.add_edge(*core.queue + core.events->last_position(), *core.first_queue, 1);
     }
     return std::move(graph_);
   }
@@ -51,7 +52,9 @@ class GraphBuilder {
   struct CoreState {
     std::unique_ptr<CoreEvents> events;
     size_t next_stop = 0;
-    std::optional<Moment> queue;        // when its outgoing queue is free, unless that is before its next stop anyway
+    // When its outgoing queue is free, less the position of the stop that filled it. Empty if that is before its next
+    // stop anyway.
+    std::optional<Moment> queue;
     std::optional<Moment> first_queue;  // the same, as the generation begins
   };
 
@@ -64,14 +67,15 @@ class GraphBuilder {
     const Stop& stop;
     const Action& action;
     Moment start;
+    Tolls tolls;
   };
 
   void add_core(uint32_t index) {
     const Routine& routine = facts_.routines[index];
     CoreState& core = cores_.emplace_back();
     if (routine.code.size == 0) return;
-    core.events =
-        (upper_ || routine.overlap.reach.empty() ? chained_events : overlapped_events)(graph_, routine, index);
+    core.events = routine.overlap.reach.empty() ? chained_events(graph_, routine, index)
+                                                : overlapped_events(graph_, routine, index, upper_.has_value());
     // A queue of tokens that no wait needs may grow for ever, and hold nothing back.
     const auto is_awaited = [&](const Action& action) {
       if (action.form == Form::sync)
@@ -90,7 +94,14 @@ class GraphBuilder {
     CoreState& core = cores_[index];
     const Routine& routine = facts_.routines[index];
     const Stop& stop = routine.stops[core.next_stop++];
-    return {index, routine.id(), core, routine, stop, routine.action(stop.op), core.events->start(stop)};
+    return {index,
+            routine.id(),
+            core,
+            routine,
+            stop,
+            routine.action(stop.op),
+            core.events->start(stop),
+            core.events->tolls(stop)};
   }
 
   Cycles message(int32_t source, int32_t target, int64_t bytes, bool is_request = false) const {
@@ -99,27 +110,40 @@ class GraphBuilder {
            (charged ? facts_.network.longest_wait(source, target, is_request) : 0);
   }
 
-  Cycles read(const Side& side) const { return side.action.step.read + (upper_ ? side.stop.port_wait : 0); }
-
   // Makes `event` follow the departure of a message that is posted at `posted`, by `delay`.
   void follow_departure(const Side& side, Moment posted, Cycles delay, const Moment& event) {
-    const std::optional<Moment> queue = std::exchange(side.core.queue, std::nullopt);
+    std::optional<Moment> queue = std::exchange(side.core.queue, std::nullopt);
+    if (queue) queue->after += side.tolls.position;
     if (queue && queue->node == posted.node) posted.after = std::max(posted.after, queue->after);
     if (queue && queue->node != posted.node) graph_.add_edge(*queue + delay, event);
     graph_.add_edge(posted + delay, event);
   }
 
+  // The grant's departure as one side sees it: a path from the other side pays to enter.
+  Moment grant(const Side& side, const Moment& own, const Moment& other) {
+    const Origin origin{side.index, side.stop.op, side.stop.op};
+    if (own.node == other.node) return {own.node, 0, origin};
+    const Moment event{graph_.nodes++, 0, origin};
+    graph_.add_edge(own, event);
+    graph_.add_edge(other + side.tolls.entry, event);
+    return event;
+  }
+
   void exchange(const Side& sender, const Side& receiver) {
-    const Moment grant = graph_.add_node(sender.index, sender.stop.op);
-    follow_departure(sender, sender.start, message(sender.id, receiver.id, kFlitOnly, true), grant);
-    follow_departure(receiver, receiver.start, 0, grant);
-    const Moment granted = grant + message(receiver.id, sender.id, kFlitOnly);
-    const Moment posted = granted + read(sender);
-    sender.core.queue = posted + network_.queue_hold(sender.id, receiver.id, sender.action.bytes);
+    // Where entering a core costs something, the paths from the two sides must be kept apart.
+    const Moment requested = graph_.add_node(sender.index, sender.stop.op);
+    const Moment ready =
+        sender.tolls.entry + receiver.tolls.entry ? graph_.add_node(receiver.index, receiver.stop.op) : requested;
+    follow_departure(sender, sender.start, message(sender.id, receiver.id, kFlitOnly, true), requested);
+    follow_departure(receiver, receiver.start, 0, ready);
+
+    const Cycles granting = message(receiver.id, sender.id, kFlitOnly);
+    const Moment granted = grant(sender, requested, ready) + granting;
+    const Cycles hold = network_.queue_hold(sender.id, receiver.id, sender.action.bytes);
+    sender.core.queue = granted + (sender.tolls.read_staying + hold - sender.tolls.position);
     sender.core.events->resume(sender.stop, granted);
-    receiver.core.events->resume(receiver.stop, {grant.node,
-                                                 posted.after + message(sender.id, receiver.id, sender.action.bytes),
-                                                 {receiver.index, receiver.stop.op, receiver.stop.op}});
+    const Cycles sending = granting + sender.tolls.read_leaving + message(sender.id, receiver.id, sender.action.bytes);
+    receiver.core.events->resume(receiver.stop, grant(receiver, ready, requested) + sending);
   }
 
   void access(const Side& side) {
@@ -127,7 +151,7 @@ class GraphBuilder {
     const bool stores = action.form == Form::st;
     const Moment departure = graph_.add_node(side.index, side.stop.op);
     Moment start = side.start;
-    if (stores || action.form == Form::ldrow) start = start + read(side);
+    if (stores || action.form == Form::ldrow) start = start + side.tolls.read_staying;
     follow_departure(side, start, 0, departure);
     Cycles time =
         message(side.id, kGlobalMemory, stores ? action.bytes : kFlitOnly) + action.global + action.step.compute;
@@ -141,7 +165,7 @@ class GraphBuilder {
     const int32_t target = side.action.instruction.a;
     const Moment departure = graph_.add_node(side.index, side.stop.op);
     follow_departure(side, side.start, 0, departure);
-    side.core.queue = departure + network_.queue_hold(side.id, target, kFlitOnly);
+    side.core.queue = departure + (network_.queue_hold(side.id, target, kFlitOnly) - side.tolls.position);
     Moment arrival = departure + message(side.id, target, kFlitOnly);
     arrival.origin.rest = Resource::event_register;
     tokens_[register_of(side.routine, side.action)].push_back(arrival);
@@ -156,7 +180,8 @@ class GraphBuilder {
     graph_.add_edge(side.start + side.action.step.compute, released);
     std::deque<Moment>& tokens = tokens_[id];
     for (int32_t left = side.action.instruction.c; left > 0; --left, tokens.pop_front()) {
-      if ((upper_ || flow.fixed()) && (flow.shared || left == 1)) graph_.add_edge(tokens.front(), released);
+      if ((upper_ || flow.fixed()) && (flow.shared || left == 1))
+        graph_.add_edge(tokens.front() + side.tolls.entry, released);
     }
     side.core.events->resume(side.stop, released);
   }

@@ -58,7 +58,7 @@ Solution solve(EventGraph graph, const Facts& facts) {
 std::string upper_argument(const Facts& facts, const Argument& argument) {
   if (facts.exact()) return "the same cycle: nothing contends";
   std::string text = "the slowest cycle";
-  if (facts.cost.arch().core.rob_size > 1) text += ", with each local port's load added to its core's work";
+  if (facts.cost.arch().core.rob_size > 1) text += ", with the longest waits at the local ports";
   if (facts.memory.contended_load() && !argument.adds_memory_load)
     text += ", with the longest wait at every global access";
   if (facts.network.contended_load() > facts.network.token_link_load() && !argument.adds_link_load)

@@ -55,76 +55,11 @@ std::vector<Touch> find_touches(const Routine& routine) {
   return touches;
 }
 
-// The private ops [begin, end) that follow a stop, or the start of the generation.
-struct Stretch {
-  size_t begin = 0;
-  size_t end = 0;
-
-  size_t with_stop() const { return begin ? begin - 1 : 0; }
-};
-
-// One instruction at a time.
-Cycles serial_time(const Routine& routine, const Stretch& stretch) {
-  Cycles time = stretch.begin ? resumed_port_time(routine.action(stretch.begin - 1)) + kEndCycles : 0;
-  for (size_t op = stretch.begin; op < stretch.end; ++op)
-    time += routine.code.scalars_before(op) + routine.action(op).own_time();
+// From when the stop before `begin` resumes, through the ops [begin, end), one at a time.
+Cycles serial_time(const Routine& routine, size_t begin, size_t end) {
+  Cycles time = begin ? resumed_port_time(routine.action(begin - 1)) + kEndCycles : 0;
+  for (size_t op = begin; op < end; ++op) time += routine.code.scalars_before(op) + routine.action(op).own_time();
   return time;
-}
-
-// The longest chain of dependences, were the port to take no time, from a moment at which all older ops have ended.
-Cycles chain_off_port(const Routine& routine, const Stretch& stretch) {
-  using Kind = Dependence::Kind;
-  struct Times {
-    Cycles start = 0;
-    Cycles last_step = 0;
-  };
-  const size_t base = stretch.with_stop();
-  std::vector<Times> times(stretch.end - base);
-  Cycles clock = stretch.begin ? 1 : 0;
-  Cycles all_ended = stretch.begin ? kEndCycles : 0;
-  for (size_t op = stretch.begin; op < stretch.end; ++op) {
-    const Cycles scalars = routine.code.scalars_before(op);
-    Cycles issue = clock + scalars;
-    Cycles start = 0;
-    for (const auto [back, kind] : routine.overlap.of(op)) {
-      if (back > op - base) continue;
-      const Times& older = times[op - base - back];
-      const Cycles free = older.last_step + kFreeCycles;
-      const Cycles end = older.last_step + kEndCycles + (kind == Kind::entry ? scalars : 0);
-      if (kind == Kind::group) start = free;
-      if (kind != Kind::group)
-        issue = std::max(issue, kind == Kind::slot ? older.start : kind == Kind::unit ? free : end);
-    }
-    const Action& action = routine.action(op);
-    start = std::max(start, issue + (action.unit == Unit::matrix ? kSlotCycles : 0));
-    times[op - base] = {start, start + action.step.compute};
-    all_ended = std::max(all_ended, start + action.step.compute + kEndCycles);
-    clock = issue + 1;
-  }
-  return all_ended;
-}
-
-// A chain of dependences waits only while the port is busy: with the stretch's own work, or with that of the younger
-// ops that can issue before the stretch is over.
-Cycles overlapped_time(const Routine& routine, const Stretch& stretch) {
-  const size_t count = routine.code.ops.size();
-  Cycles load = stretch.begin ? resumed_port_time(routine.action(stretch.begin - 1)) : 0;
-  size_t reach = stretch.end;
-  for (size_t op = stretch.with_stop(); op < stretch.end; ++op) reach = std::max(reach, op + routine.overlap.reach[op]);
-  for (size_t op = stretch.begin; op < reach; ++op) load += port_time(routine.action(op % count));
-  return chain_off_port(routine, stretch) + load;
-}
-
-// Each younger op that is in flight has at most one request ahead of the transfer's.
-Cycles port_wait(const Routine& routine, size_t transfer) {
-  Cycles multiplies = 0;
-  Cycles vector = 0;
-  for (size_t op = transfer + 1; op < transfer + routine.overlap.reach[transfer]; ++op) {
-    const Action& action = routine.action(op % routine.code.ops.size());
-    const Cycles request = std::max(action.step.read, action.step.write);
-    action.unit == Unit::matrix ? multiplies += request : vector = std::max(vector, request);
-  }
-  return multiplies + vector;
 }
 
 }  // namespace
@@ -147,16 +82,14 @@ Routine analyse_core(const Program& program, const CoreProgram& core, const Cost
   if (arch.global_memory.banks > 1 && std::ranges::any_of(code.actions, &Action::uses_global_memory))
     find_banks(routine, arch.global_memory);
 
-  const bool overlaps = arch.core.rob_size > 1 && !code.ops.empty();
-  if (overlaps) routine.overlap = find_overlap(routine, find_touches(routine), arch.core.rob_size);
-  const auto longest = overlaps ? overlapped_time : serial_time;
+  if (arch.core.rob_size > 1 && !code.ops.empty())
+    routine.overlap = find_overlap(routine, find_touches(routine), arch.core.rob_size);
   size_t begin = 0;
   for (Stop& stop : routine.stops) {
-    stop.lead = longest(routine, {begin, stop.op}) + code.scalars_before(stop.op);
-    stop.port_wait = overlaps ? port_wait(routine, stop.op) : 0;
+    stop.lead = serial_time(routine, begin, stop.op) + code.scalars_before(stop.op);
     begin = stop.op + 1;
   }
-  routine.tail = longest(routine, {begin, code.ops.size()}) + code.trailing_scalars();
+  routine.tail = serial_time(routine, begin, code.ops.size()) + code.trailing_scalars();
   return routine;
 }
 

@@ -1,5 +1,5 @@
-// One core's list as the prover sees it: the transfers at which anything outside the core can disturb it, and the
-// longest that the private work between them can take.
+// One core's list as the prover sees it: the transfers at which anything outside the core can disturb it, and how the
+// private work between them hangs together.
 #pragma once
 
 #include <span>
@@ -41,8 +41,8 @@ struct Overlap {
 struct Stop {
   uint32_t op = 0;
   int32_t bank = 0;
-  Cycles lead = 0;       // at most, from when the last stop resumed, or the generation began, to this one's start
-  Cycles port_wait = 0;  // at most, before its read
+  Cycles lead =
+      0;  // from when the last stop resumed, or the generation began, to this one's start, if nothing overlaps
 };
 
 struct Routine {

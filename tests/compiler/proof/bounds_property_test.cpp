@@ -34,6 +34,20 @@ TEST_P(EveryInterconnect, NoRunBreaksItsBounds) {
 INSTANTIATE_TEST_SUITE_P(Bounds, EveryInterconnect,
                          testing::Values(Topology::table, Topology::bus, Topology::mesh, Topology::torus));
 
+// In a short program a charge that is missing has few others to hide behind.
+TEST(Bounds, CoverEveryWaitAtThePortInShortPrograms) {
+  for (uint32_t seed = 0; seed < 3000; ++seed) {
+    auto [program, arch] =
+        random_case(seed, {.rob_size = 2 + seed % 7, .global_memory = seed % 4 == 0, .most_cores = 3, .most_steps = 6});
+    arch.core.local_memory.period_ns = 1 + seed % 10;
+    const Simulation run = simulate(program, arch, {.generations = 1 + seed % 2});
+    program.manifest = Manifest{.pipeline_depth = static_cast<int32_t>(seed % 2)};
+    const Bounds bounds = prove(program, arch).latency;
+    ASSERT_LE(bounds.lower_ns, run.makespan_ns) << "seed " << seed;
+    ASSERT_GE(bounds.upper_ns, run.makespan_ns) << "seed " << seed;
+  }
+}
+
 // Half of the programs have tokens alone, and waits at the ends of their lists, so that cycles span generations.
 TEST(Bounds, EqualTheMeasuredFiguresExactlyWhenNothingContends) {
   int repeats = 0;
