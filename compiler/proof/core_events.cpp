@@ -83,9 +83,10 @@ class OverlappedEvents final : public CoreEvents {
     const auto count = static_cast<uint32_t>(ops_.size());
     issue_through(count - 1);
     const auto to_the_end = [&](uint32_t op) { return last_position() - charges_.position(op); };
-    const Moment end = after_issue(count - 1, 1 + routine_.code.trailing_scalars() + to_the_end(count - 1));
-    graph_.add_edge(end, first_, 1);
-    graph_.ends.push_back(end);
+    issued_ = graph_.add_node(core_, count);
+    graph_.add_edge(after_issue(count - 1, 1 + routine_.code.trailing_scalars() + to_the_end(count - 1)), issued_);
+    graph_.add_edge(issued_, first_, 1);
+    graph_.ends.push_back(issued_);
     for (uint32_t op = 0; op < count; ++op) {
       if (op + routine_.overlap.reach[op] >= count)
         graph_.ends.push_back(after_last_step(op, kEndCycles + to_the_end(op)));
@@ -155,6 +156,11 @@ class OverlappedEvents final : public CoreEvents {
             ? after_last_step(older, kFreeCycles)
             : after_last_step(older, kEndCycles + (kind == Kind::entry ? routine_.code.scalars_before(op) : 0));
     const Cycles passed = distance * last_position() + charges_.position(op) - charges_.position(older);
+    if (kind == Kind::entry && op == 0) {
+      // The scalars at the end of the list wait for the same entry as the first op of the next generation.
+      return graph_.add_edge(after_last_step(older, kEndCycles + routine_.code.trailing_scalars() + passed), issued_,
+                             distance - 1);
+    }
     graph_.add_edge(cause + passed, {kind == Kind::group ? ops_[op].start.node : ops_[op].issue}, distance);
   }
 
@@ -176,6 +182,7 @@ class OverlappedEvents final : public CoreEvents {
   bool upper_;
   PortCharges charges_;
   Moment first_;
+  Moment issued_;  // the whole list
   std::vector<OpEvents> ops_;
   uint32_t next_ = 0;
   uint32_t last_stop_ = 0;

@@ -95,6 +95,12 @@ TEST(Interval, ABusyPortIsTheLowerBoundUnderAReorderBuffer) {
   EXPECT_TRUE(proof.loads.front().contended);
 }
 
+TEST(Latency, CountsScalarsAtTheEndThatWaitForAnEntry) {
+  const Bounds bounds = prove(round_program({"mvmul r2, r1, 0, 8|sync 0, 0|nop|nop"}), round_chip(2)).latency;
+  EXPECT_EQ(bounds.lower_ns, kFirstIssue + 1033 + 2);
+  EXPECT_EQ(bounds.upper_ns, bounds.lower_ns);
+}
+
 TEST(Bottleneck, SharesTheCriticalCycleAmongCoresLayersAndResources) {
   Program program = round_program(kPair);
   program.manifest = Manifest{.layers = {{"a"}, {"b"}}, .purposes = {{0}, {1}}};
