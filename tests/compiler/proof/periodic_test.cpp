@@ -6,6 +6,8 @@
 #include <numeric>
 #include <random>
 
+#include "tests/compiler/proof/boost_ratio.h"
+
 namespace pimcycle {
 namespace {
 
@@ -126,6 +128,15 @@ TEST(Solver, EachErrorSaysWhichItIs) {
   expect_refusal(2, {{0, 1, -1, 0}}, Kind::negative_delay, "edge 0");
   expect_refusal(2, {{0, 1, INT64_MAX / 3, 0}, {1, 0, INT64_MAX / 3, 1}}, Kind::overflow, "overflow");
   expect_refusal(size_t{1} << 40, {}, Kind::overflow, "nodes");
+}
+
+TEST(Solver, AgreesWithBoostOnLargeGraphs) {
+  constexpr uint32_t kNodes = 10'000;
+  for (uint32_t seed = 0; seed < 4; ++seed) {
+    const std::vector<PeriodicEdge> edges = random_periodic_graph(kNodes, seed % 2 ? kNodes / 2 : 50, seed);
+    const double expected = BoostGraph(kNodes, edges).maximum_cycle_ratio();
+    EXPECT_NEAR(solve_periodic(kNodes, edges).ratio.value(), expected, 1e-9 * expected) << "seed " << seed;
+  }
 }
 
 }  // namespace
