@@ -1,5 +1,9 @@
 #include "sim/model/kernel.h"
 
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/common_interface_defs.h>
+#endif
+
 #include <algorithm>
 #include <cmath>
 
@@ -17,6 +21,29 @@ std::mutex& kernel_mutex() {
   static std::mutex mutex;
   return mutex;
 }
+
+// Each time that it leaves a thread, SystemC 2.3.4 tells AddressSanitizer that the main stack is empty. This puts it
+// right.
+class StackKeeper {
+#ifdef __SANITIZE_ADDRESS__
+ public:
+  StackKeeper() {
+    declare(&bottom_, &size_);
+    declare(nullptr, nullptr);
+  }
+  ~StackKeeper() { declare(nullptr, nullptr); }
+
+ private:
+  void declare(const void** old_bottom, size_t* old_size) const {
+    void* fake_stack = nullptr;
+    __sanitizer_start_switch_fiber(&fake_stack, bottom_, size_);
+    __sanitizer_finish_switch_fiber(fake_stack, old_bottom, old_size);
+  }
+
+  const void* bottom_ = nullptr;
+  size_t size_ = 0;
+#endif
+};
 
 }  // namespace
 
@@ -38,7 +65,10 @@ Kernel::~Kernel() {
 }
 
 void Kernel::run(std::optional<Cycles> most) const {
-  most ? sc_core::sc_start(until(now() + *most), sc_core::SC_EXIT_ON_STARVATION) : sc_core::sc_start();
+  {
+    [[maybe_unused]] const StackKeeper keeper;
+    most ? sc_core::sc_start(until(now() + *most), sc_core::SC_EXIT_ON_STARVATION) : sc_core::sc_start();
+  }
   if (failure_) std::rethrow_exception(failure_);
 }
 
