@@ -30,8 +30,10 @@ class PolicyIteration {
   }
 
   Periodicity run() {
+    int round = 0;
     do {
       evaluate();
+      if (++round % kRoundsBetweenFloods == 0 && flood()) evaluate();
     } while (improve());
 
     Periodicity result{ratios_.back()};
@@ -42,6 +44,7 @@ class PolicyIteration {
 
  private:
   using Arc = PeriodicGraph::Arc;
+  static constexpr int kRoundsBetweenFloods = 8;
   static constexpr uint32_t kUnseen = UINT32_MAX;
   static constexpr uint32_t kOnPath = kUnseen - 1;
 
@@ -117,6 +120,46 @@ class PolicyIteration {
     for (const Cycle& cycle : cycles_)
       ranks.push_back(std::lower_bound(ratios_.begin(), ratios_.end(), cycle.ratio) - ratios_.begin());
     for (uint32_t node = 0; node < graph_.size(); ++node) labels_[node].rank = ranks[cycle_of_[node]];
+  }
+
+  void index_by_source() {
+    first_out_.assign(graph_.size() + 2, 0);
+    for (const Arc& arc : graph_.arcs_) ++first_out_[arc.source + 2];
+    std::partial_sum(first_out_.begin(), first_out_.end(), first_out_.begin());
+    outs_.resize(graph_.arcs_.size());
+    for (uint32_t node = 0; node < graph_.size(); ++node) {
+      for (const Arc& arc : graph_.arcs_into(node))
+        outs_[first_out_[arc.source + 1]++] = {node, static_cast<uint32_t>(&arc - graph_.arcs_.data())};
+    }
+  }
+
+  // A sweep carries a ratio across only one edge that leads backwards, and a long pipeline has many in a row. This
+  // gives each node the highest ratio that can reach it. Returns whether any node switched.
+  bool flood() {
+    if (first_out_.empty()) index_by_source();
+    std::vector<Cycle> highest_first = cycles_;
+    std::ranges::stable_sort(highest_first, [](const Cycle& a, const Cycle& b) { return b.ratio < a.ratio; });
+    std::vector<bool> reached(graph_.size());
+    std::vector<uint32_t> queue;
+    bool switched = false;
+    for (const Cycle& cycle : highest_first) {
+      if (reached[cycle.root]) continue;
+      reached[cycle.root] = true;
+      queue.assign(1, cycle.root);
+      for (size_t next = 0; next < queue.size(); ++next) {
+        const uint32_t source = queue[next];
+        for (uint32_t out = first_out_[source]; out < first_out_[source + 1]; ++out) {
+          const auto [target, arc] = outs_[out];
+          if (reached[target]) continue;
+          reached[target] = true;
+          queue.push_back(target);
+          if (labels_[target].rank == labels_[cycle.root].rank) continue;
+          adopt(target, graph_.arcs_[arc]);
+          switched = true;
+        }
+      }
+    }
+    return switched;
   }
 
   // Returns whether any node switched.
@@ -195,6 +238,9 @@ class PolicyIteration {
   std::vector<Cycle> cycles_;
   std::vector<Ratio> ratios_;  // rising
   std::vector<uint32_t> path_;
+
+  std::vector<uint32_t> first_out_;                  // these two are made for the first flood
+  std::vector<std::pair<uint32_t, uint32_t>> outs_;  // target and arc
 };
 
 Periodicity PeriodicGraph::solve() const {

@@ -110,6 +110,18 @@ TEST(Solver, ALongChainNeedsNoDeepStack) {
   EXPECT_EQ(solve_periodic(kNodes, edges).ratio, Ratio{kNodes / 2});
 }
 
+TEST(Solver, CarriesTheHighestRatioBackAlongAPipeline) {
+  constexpr uint32_t kStages = 2000;
+  Edges edges;
+  for (uint32_t stage = 0; stage < kStages; ++stage) {
+    edges.push_back({stage, stage, 100 + stage, 1});
+    if (stage > 0) edges.push_back({stage, stage - 1, 1, 1});
+  }
+  const Periodicity found = solve_periodic(kStages, edges);
+  EXPECT_EQ(found.ratio, Ratio{100 + kStages - 1});
+  expect_evidence(edges, found);
+}
+
 void expect_refusal(size_t nodes, const Edges& edges, Kind kind, std::string_view words) {
   try {
     solve_periodic(nodes, edges);
