@@ -24,11 +24,12 @@ class GraphBuilder {
       : facts_(facts), network_(facts.cost.network()), upper_(upper) {
     size_t edges = 2 * facts.routines.size();
     for (const Routine& routine : facts.routines) {
-      edges += (routine.overlap.first.empty() ? 2 : 4) * routine.stops.size() + routine.overlap.first.size() +
+      edges += (routine.overlap.first.empty() ? 2 : 6) * routine.stops.size() + routine.overlap.first.size() +
                routine.overlap.dependences.size();
     }
     graph_.edges.reserve(edges);
-    graph_.origins.reserve(edges);
+    graph_.is_lower = !upper;
+    graph_.origins.reserve(upper ? 0 : edges);
     for (uint32_t core = 0; core < facts.routines.size(); ++core) add_core(core);
   }
 

@@ -31,13 +31,14 @@ struct Moment {
 struct EventGraph {
   uint32_t nodes = 0;
   std::vector<PeriodicEdge> edges;
-  std::vector<Origin> origins;  // of each edge
+  bool is_lower = false;
+  std::vector<Origin> origins;  // of each edge of a lower graph
   std::vector<Moment> ends;     // the latest is when the generation is over
 
   Moment add_node(uint32_t core, uint32_t op) { return {nodes++, 0, {core, op, op}}; }
   void add_edge(const Moment& from, const Moment& to, uint32_t distance = 0) {
     edges.push_back({from.node, to.node, from.after, distance});
-    origins.push_back(from.origin);
+    if (is_lower) origins.push_back(from.origin);
   }
 };
 

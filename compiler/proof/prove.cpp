@@ -42,6 +42,8 @@ Solution solve(EventGraph graph, const Facts& facts) {
     solution.tail = std::max(solution.tail, kFillCycles + scheduled - found.ratio.value());
   }
 
+  if (!solution.graph.is_lower) return solution;
+
   // An event on the critical cycle recurs a whole turn later for each turn that fits into N - 1 generations. The
   // departure of a token may come after the run is over, but not that of the generation before.
   const std::vector<int64_t> first = periodic.earliest_times(0);

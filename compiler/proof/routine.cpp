@@ -74,8 +74,12 @@ Routine analyse_core(const Program& program, const CoreProgram& core, const Cost
     cost_code(program, core, cost, code.last_widths, core.code.size(), code);
     routine.first_generation_saving = own_time(code) - first;
   }
-  code.ops.shrink_to_fit();
-  for (const Action& action : code.actions) routine.port_load += action.count * port_time(action);
+  size_t stops = 0;
+  for (const Action& action : code.actions) {
+    routine.port_load += action.count * port_time(action);
+    stops += action.external ? action.count : 0;
+  }
+  routine.stops.reserve(stops);
   for (uint32_t op = 0; op < code.ops.size(); ++op) {
     if (routine.action(op).external) routine.stops.push_back({op});
   }

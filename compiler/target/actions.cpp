@@ -207,6 +207,7 @@ void cost_code(const Program& program, const CoreProgram& core, const CostModel&
                CostedCode& costed) {
   costed.actions.clear();
   costed.ops.clear();
+  costed.ops.reserve(size);  // what is not used is never mapped
   costed.size = size;
   costed.setbws = costed.nops = 0;
   costed.inherits_widths = false;

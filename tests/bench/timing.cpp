@@ -3,6 +3,7 @@
 //   timing_bench                 a generated pipeline, against the number of cores and the length of the program
 //   timing_bench PROGRAM ARCH    that program, with reorder buffers of 1 and 8, on its own interconnect and on a mesh
 #include <benchmark/benchmark.h>
+#include <malloc.h>
 
 #include "compiler/proof/prove.h"
 #include "compiler/target/arch_file.h"
@@ -67,7 +68,13 @@ void time_steady_state(benchmark::State& state, const Program& program, const Ar
 
 void time_proof(benchmark::State& state, const Program& program, const Arch& arch) {
   Bounds bounds;
-  while (state.KeepRunning()) bounds = prove(program, arch).interval;
+  while (state.KeepRunning()) {
+    // A command starts with an empty heap. Without this, only small proofs would find their pages mapped already.
+    state.PauseTiming();
+    malloc_trim(0);
+    state.ResumeTiming();
+    bounds = prove(program, arch).interval;
+  }
   state.counters["length"] = static_cast<double>(length(program));
   state.counters["upper/lower"] = bounds.upper_ns.value_or(0) / bounds.lower_ns.value_or(0);
 }
