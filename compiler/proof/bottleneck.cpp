@@ -8,7 +8,7 @@ namespace {
 
 class Tally {
  public:
-  explicit Tally(const Facts& facts) : has_layers_(facts.program.manifest.has_value()) {}
+  explicit Tally(const Facts& facts) : has_layers_(facts.program.manifest && !facts.program.manifest->layers.empty()) {}
 
   void add(int32_t core, int32_t layer, Resource resource, double cycles) {
     if (cycles <= 0) return;

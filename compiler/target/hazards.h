@@ -73,9 +73,12 @@ inline Footprint footprint(const Instruction& instruction, const Action& action,
 }
 
 inline bool conflict(const Footprint& a, const Footprint& b) {
-  const bool either_writes = a.result.overlaps(b.result) | a.result.overlaps(b.first) | a.result.overlaps(b.second) |
-                             b.result.overlaps(a.first) | b.result.overlaps(a.second);
-  return either_writes | (a.multiplies & b.rewrites) | (a.rewrites & b.multiplies);
+  // Counted, since a branch for each would be mispredicted.
+  const auto writes_into = [](const Footprint& writer, const Footprint& reader) {
+    return writer.result.overlaps(reader.first) + writer.result.overlaps(reader.second) +
+           (writer.rewrites & reader.multiplies);
+  };
+  return a.result.overlaps(b.result) + writes_into(a, b) + writes_into(b, a) > 0;
 }
 
 // Where an instruction that uses the global memory starts in it; for ldrow, where its table does.

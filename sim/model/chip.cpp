@@ -184,8 +184,8 @@ class Chip : public sc_core::sc_module {
 Run run_chip(const Job& job, const RunPlan& plan) {
   const Arch& arch = job.cost.arch();
   const TraceOptions trace = job.options.trace.value_or(TraceOptions{});
-  Run run{Ledger(job.scripts.size(), job.program.manifest ? job.program.manifest->layers.size() : 0,
-                 arch.core.period_ns, {trace.from_ns, trace.to_ns, static_cast<size_t>(trace.max_events)})};
+  Run run{Ledger(job.scripts.size(), job.layers(), arch.core.period_ns,
+                 {trace.from_ns, trace.to_ns, static_cast<size_t>(trace.max_events)})};
   const Kernel kernel(arch.core.period_ns);
   Chip chip("chip", kernel, job, plan, run);
   chip.run();

@@ -19,6 +19,8 @@ struct Job {
   const SimulationOptions& options;
   const std::vector<CoreScript>& scripts;
   const Progress& progress;
+
+  size_t layers() const { return program.manifest ? program.manifest->layers.size() : 0; }
 };
 
 struct RunPlan {

@@ -7,7 +7,9 @@ std::vector<Errand> ErrandPlanner::plan(int32_t core, const std::vector<Action>&
   for (size_t index = 0; index < actions.size(); ++index) {
     const Action& action = actions[index];
     if (!action.external) continue;
-    const int32_t peer = action.uses_global_memory() ? kGlobalMemory : action.instruction.a;
+    const int32_t peer = action.uses_global_memory() ? kGlobalMemory
+                         : action.form == Form::wait ? core
+                                                     : action.instruction.a;
     Errand& errand =
         errands[index] = {action.form, peer, action.layer, action.instruction.b, action.step.read + action.step.write};
     errand.action = &action;

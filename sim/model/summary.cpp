@@ -17,7 +17,7 @@ double messages_pj(const CostModel& cost, int32_t core, const Action& action) {
 // Adds up what depends only on which instructions ran, and not on when.
 class Census {
  public:
-  Census(const CostModel& cost, size_t layers) : cost_(cost), layers(std::max<size_t>(layers, 1)) {}
+  explicit Census(const Job& job) : layers(std::max<size_t>(job.layers(), 1)), cost_(job.cost) {}
 
   struct CoreTotals {
     int64_t instructions = 0;
@@ -56,12 +56,11 @@ class Census {
     totals.instructions += code.size * times;
   }
 
- private:
-  const CostModel& cost_;
-
- public:
   std::vector<LayerStats> layers;
   ByComponent energy;
+
+ private:
+  const CostModel& cost_;
 };
 
 Census::CoreTotals count_core(const Job& job, const CoreScript& script, const CoreAccounts& accounts, Census& census) {
@@ -129,11 +128,11 @@ void summarise_resources(const Job& job, const Run& run, Simulation& result) {
 Simulation summarise(const Job& job, Run run) {
   Ledger& ledger = run.ledger;
   const double period_ns = ledger.period_ns;
-  const size_t layers = job.program.manifest ? job.program.manifest->layers.size() : 0;
+  const size_t layers = job.layers();
   Simulation result{.generations = run.generations, .makespan_ns = run.makespan * period_ns};
   result.modelled = !job.options.global_memory;
 
-  Census census(job.cost, layers);
+  Census census(job);
   for (size_t index = 0; index < job.scripts.size(); ++index) {
     const CoreProgram& core = job.program.cores[index];
     CoreAccounts& accounts = ledger.cores[index];
@@ -174,7 +173,7 @@ Simulation summarise(const Job& job, Run run) {
 }
 
 double generation_energy_pj(const Job& job) {
-  Census census(job.cost, job.program.manifest ? job.program.manifest->layers.size() : 0);
+  Census census(job);
   Census::CoreTotals totals;
   for (const CoreScript& script : job.scripts) census.add(script.program->id, script.of(1).code, 1, totals);
   return totals.energy_pj;

@@ -1,9 +1,8 @@
 // The periodic solver beside Boost.Graph's maximum_cycle_ratio. Ours is timed from the list of edges, with its
 // potentials and span; Boost is timed on a graph that is already built. Edges are `near` their sources, or lead
 // anywhere.
+// Boost stops after 100 rounds, and may then report a lower ratio than the true one.
 #include <benchmark/benchmark.h>
-
-#include <cmath>
 
 #include "compiler/proof/periodic.h"
 #include "tests/compiler/proof/boost_ratio.h"
@@ -24,10 +23,7 @@ void ours(benchmark::State& state) {
 void boost_graph(benchmark::State& state) {
   const std::vector<PeriodicEdge> edges = edges_for(state);
   BoostGraph graph(state.range(0), edges);
-  double ratio = 0;
-  while (state.KeepRunning()) state.counters["ratio"] = ratio = graph.maximum_cycle_ratio();
-  if (std::abs(ratio / solve_periodic(state.range(0), edges).ratio.value() - 1) > 1e-6)
-    state.SkipWithError("the ratios differ");
+  while (state.KeepRunning()) state.counters["ratio"] = graph.maximum_cycle_ratio();
 }
 
 void sizes(benchmark::internal::Benchmark* benchmark) {
