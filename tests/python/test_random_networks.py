@@ -34,7 +34,9 @@ def test_values_match_onnx_runtime_and_bounds_hold(seed, tmp_path):
         *(part for output in outputs for part in ("--output", output)),
     )
 
-    for output, expected in zip(outputs, zip(*(runtime.run(None, {"x": one}) for one in inputs), strict=True), strict=True):
+    for output, expected in zip(
+        outputs, zip(*(runtime.run(None, {"x": one}) for one in inputs), strict=True), strict=True
+    ):
         np.testing.assert_allclose(np.load(output), np.stack(expected), rtol=1e-3, atol=1e-4)
     assert run["verdict"] == "holds"
     slack = 1e-9 if run["interval_exact"] else 0.01
