@@ -39,9 +39,7 @@ endfunction()
 # Each folder may use only those before it.
 foreach(folder compiler/target compiler/proof compiler/graph compiler/mapping compiler/codegen compiler/driver
                sim/values sim/model sim/study sim/cli)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-    add_subdirectory(${folder})
-  endif()
+  add_subdirectory(${folder})
 endforeach()
 
 # For find_package(pimcycle).

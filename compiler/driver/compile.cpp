@@ -53,7 +53,7 @@ void try_smaller_chips(Contest& contest, const Recipe& base, const Arch& arch) {
   const auto best = [&] { return contest.winner()->proof.interval.lower_ns.value_or(0); };
   const auto comes_near = [&](const Recipe& recipe) {
     const std::optional<Outcome> outcome = contest.enter(recipe);
-    if (!outcome || outcome->busiest > 1.05 * best()) return false;
+    if (!outcome || (outcome->busiest > 1.05 * best() && outcome->memory_core < outcome->busiest)) return false;
     try_remedies(contest, recipe, *outcome, arch);
     return true;
   };

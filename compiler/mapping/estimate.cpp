@@ -253,7 +253,7 @@ TilingOption Estimator::estimate(const Tiling& tiling, const PatternCost& patter
   if (window && extent.rows == 1) option.delay /= ceil_div(window->y.input, tiling.step_rows);
   if (stage_.role != Role::store) {
     const int64_t width = bytes_of(graph_.tensors[stage_.tensor].bits);
-    const int64_t run = std::min(shape.run, shape.row);
+    const int64_t run = std::min(shape.run, std::max(shape.row, costs_.arch().core.local_memory.word_bytes));
     const ExchangeCost exchange = exchange_cost(costs_, run * width);
     option.send_cycles =
         shape.rows * (static_cast<double>(shape.row) / run) * (exchange.sender + exchange.receiver) / 2;

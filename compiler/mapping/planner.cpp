@@ -58,8 +58,8 @@ Plan plan_in_parts(const PlanSpace& space, PlanRules rules) {
 
 ResourceLimit memory_limit(const Graph& graph, const Stage& stage, int64_t size, int64_t needed) {
   return ResourceLimit(
-      fmt::format("core.local_memory.size is {} bytes, but the core that runs {} needs {}; raise it or add cores", size,
-                  in_quotes(layers_with_ports(graph)[stage.layer].name), needed),
+      fmt::format("core.local_memory.size is {} bytes, but the core that runs {} needs about {}; raise it or add cores",
+                  size, in_quotes(layers_with_ports(graph)[stage.layer].name), needed),
       static_cast<double>(needed) / size);
 }
 
@@ -93,7 +93,7 @@ Plan make_plan(const PlanSpace& space, const PlanRules& rules) {
   if (can_rewrite) return plan_in_parts(space, rules);
   require_memory(space);
   throw ResourceLimit(
-      fmt::format("the network needs {} cores to hold it, but the chip has {}; raise cores, or set "
+      fmt::format("the network needs about {} cores to hold it, but the chip has {}; raise cores, or set "
                   "core.matrix.crossbar.write_latency_ns so that the crossbars can be rewritten",
                   needed, arch.cores));
 }

@@ -13,15 +13,15 @@ constexpr size_t kLongestFusion = 32;
 constexpr int64_t kCoresToRelay = 32;
 constexpr int64_t kElementsToRelay = 1 << 14;
 
-// Elementwise work may see its elements in any shape. A few very long rows would neither stream nor fit a memory.
-Extent streamable(Extent extent) {
-  constexpr int64_t kLongRow = 2048;
+constexpr int64_t kLongRow = 2048;
+
+// Elementwise work may see its elements in any shape, and very long rows neither stream nor fit a memory.
+Extent with_short_rows(Extent extent) {
   const int64_t size = extent.size();
-  if (extent.rows >= 8 || size / extent.rows <= kLongRow) return extent;
-  for (int64_t row = kLongRow; row >= 64; --row) {
-    if (size % row == 0) return {size / row, 1, row};
-  }
-  return extent;
+  if (size / extent.rows <= kLongRow) return extent;
+  int64_t row = kLongRow;
+  while (size % row != 0) --row;
+  return {size / row, 1, row};
 }
 
 Extent extent_of(const Graph& graph, const Operation& operation) {
@@ -35,7 +35,8 @@ Extent extent_of(const Graph& graph, const Operation& operation) {
   if (const auto* softmax = std::get_if<Softmax>(&operation.kind)) return matrix(softmax->length);
   if (const auto* product = std::get_if<Product>(&operation.kind)) return matrix(product->columns);
   if (const auto* lookup = std::get_if<Lookup>(&operation.kind)) return matrix(lookup->row_length);
-  return streamable(own);
+  // Where strips can cut the rows instead, a map keeps the shape by which its constants repeat.
+  return own.rows >= 8 && own.channels <= 4 * kLongRow ? own : with_short_rows(own);
 }
 
 class Fuser {
@@ -93,7 +94,7 @@ class Fuser {
     return {.role = role,
             .port = static_cast<int32_t>(port),
             .tensor = tensor,
-            .extent = streamable(graph_.tensors[tensor].extent),
+            .extent = with_short_rows(graph_.tensors[tensor].extent),
             .layer = layer,
             .uses_global_memory = role != Role::relay};
   }

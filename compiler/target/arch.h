@@ -143,8 +143,8 @@ struct Interconnect {
 
 // What makes a crossbar's sums inexact, for analog values. Noise is a standard deviation, as a share of a cell's range.
 struct Analog {
-  bool differential = false;  // a cell is a pair of devices; otherwise weights are offset to be positive
-  double adc_range = 1;       // the share of a column's largest current that the ADC spans
+  bool differential = false;    // a cell is a pair of devices; otherwise weights are offset to be positive
+  double adc_range = 1;         // the share of a column's largest current that the ADC spans
   int64_t adc_calibration = 0;  // inferences on which that largest current is measured; 0 takes the worst case
   double programming_noise = 0;
   double read_noise = 0;

@@ -21,8 +21,21 @@ void refuse_file(const fs::path& path, std::string_view action) {
   throw InputError(fmt::format("{}: cannot {} it: {}", printable(path.string()), action, cause));
 }
 
+namespace {
+thread_local InputLog* current_log = nullptr;
+}  // namespace
+
+InputLog::InputLog() : outer_(std::exchange(current_log, this)) {}
+
+InputLog::~InputLog() { current_log = outer_; }
+
+void InputLog::note(const fs::path& path) {
+  if (current_log) current_log->paths_.push_back(path);
+}
+
 Descriptor::Descriptor(const fs::path& path, int flags) : number_(open(path.c_str(), flags | O_CLOEXEC, 0666)) {
   if (number_ < 0) refuse_file(path, "open");
+  if ((flags & O_ACCMODE) == O_RDONLY) InputLog::note(path);
 }
 
 Descriptor::~Descriptor() { close(number_); }

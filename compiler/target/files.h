@@ -7,6 +7,7 @@
 #include <set>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace pimcycle {
 
@@ -21,6 +22,24 @@ struct MappedFile {
 
   std::shared_ptr<const void> owner;
   std::string_view bytes;
+};
+
+// Notes every file that this thread opens for reading while it lives, however one input names another.
+class InputLog {
+ public:
+  InputLog();
+  InputLog(const InputLog&) = delete;
+  InputLog& operator=(const InputLog&) = delete;
+  ~InputLog();
+
+  // For a file that is read without a Descriptor.
+  static void note(const std::filesystem::path& path);
+
+  const std::vector<std::filesystem::path>& paths() const { return paths_; }
+
+ private:
+  InputLog* outer_;
+  std::vector<std::filesystem::path> paths_;
 };
 
 // An open file descriptor.

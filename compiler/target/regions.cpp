@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 #include "compiler/target/errors.h"
@@ -71,6 +72,11 @@ Samples to_memory_order(const std::vector<Region>& regions, const std::vector<Na
     if (!samples.tensors.empty() && inferences != samples.inferences) {
       throw InputError(fmt::format("input {:?} holds {} inferences, but {:?} holds {}; give each the same number",
                                    region.name, inferences, regions[0].name, samples.inferences));
+    }
+    const auto is_fraction = [](float value) { return value != std::floor(value); };
+    if (region.dtype.find("int") != std::string::npos && std::ranges::any_of(array->values, is_fraction)) {
+      throw InputError(
+          fmt::format("input {:?} is {}, but is given fractions; give whole numbers", region.name, region.dtype));
     }
     samples.inferences = inferences;
     samples.is_stacked |= is_stacked;

@@ -1,5 +1,7 @@
 #include "sim/cli/arguments.h"
 
+#include <fmt/core.h>
+
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <filesystem>
@@ -137,6 +139,9 @@ Arguments parse_arguments(std::vector<std::string> words) {
   app.set_version_flag("--version", "pimcycle " + std::string(version()));
   add_commands(app, args);
   if (words.empty()) words.emplace_back("--help");
+  if (const auto empty = std::ranges::find(words, ""); empty != words.end()) {
+    throw InputError(fmt::format("argument {} is empty; is a variable not set?", empty - words.begin() + 1));
+  }
 
   std::vector<std::string> names;
   for (const CLI::App* command : app.get_subcommands([](CLI::App*) { return true; }))

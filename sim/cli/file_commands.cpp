@@ -63,7 +63,9 @@ Answer convert_command(const Arguments& args, const Progress& progress) {
   keep_input(args.source, target);
   Answer answer{.json = Value::Map{{"written", args.output}}};
   if (target.extension() == ".yaml" || target.extension() == ".yml") {
+    const InputLog inputs;
     const Arch arch = with_settings(load_arch(args.source), settings_of(args));
+    for (const fs::path& input : inputs.paths()) keep_input(input, target);
     write_file(target, to_yaml(arch, fs::absolute(target).parent_path()));
     return answer;
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <set>
 
 #include "compiler/target/check.h"
 #include "compiler/target/files.h"
@@ -85,14 +86,25 @@ std::vector<std::pair<size_t, fs::path>> output_files(const Arguments& args, con
   return files;
 }
 
-void keep_inputs(const Arguments& args, const fs::path& output) {
-  if (std::error_code ignored; !fs::exists(output, ignored)) return;
-  std::vector<fs::path> inputs = program_files(args.source);
-  inputs.insert(inputs.end(), {args.arch, args.labels});
-  for (const auto* arrays : {&args.inputs, &args.calibration}) {
-    for (const std::string& text : *arrays) inputs.insert(inputs.end(), {text, text.substr(text.find('=') + 1)});
+// No file that the command writes may be an input, or another output.
+void check_outputs(const Arguments& args, std::vector<fs::path> inputs, const std::vector<fs::path>& files) {
+  std::ranges::copy(program_files(args.source), std::back_inserter(inputs));
+  std::set<fs::path> seen;
+  for (const fs::path& file : files) {
+    if (file.empty()) continue;
+    std::error_code ignored;
+    const fs::path whole = fs::weakly_canonical(fs::absolute(file), ignored);
+    if (!seen.insert(whole).second && fs::status(whole, ignored).type() != fs::file_type::character) {
+      throw InputError(file.string() + ": is named for two outputs; give each its own file");
+    }
+    for (const std::string& folder : {args.output, args.dump}) {
+      if (!folder.empty() && whole.parent_path() / "" == fs::weakly_canonical(fs::absolute(folder), ignored) / "") {
+        throw InputError(fmt::format("{}: lies in {}, which this command writes as a whole; put it elsewhere",
+                                     file.string(), folder));
+      }
+    }
+    for (const fs::path& input : inputs) keep_input(input, file);
   }
-  for (const fs::path& input : inputs) keep_input(input, output);
 }
 
 Study open_study(const Arguments& args, const Arch& arch, const Progress& progress) {
@@ -136,14 +148,16 @@ void write_files(const Arguments& args, Study& study, const Progress& progress) 
 }  // namespace
 
 Answer study_command(const Arguments& args, const Progress& progress) {
+  const InputLog inputs;
   const Arch arch = with_settings(load_arch(args.arch), settings_of(args));
   const SimulationOptions options = simulation_options_of(args);
   const Data data = data_of(args);
   Study study = open_study(args, arch, progress);
   if (!args.check.empty()) return check_command(args, study);
   const auto outputs = output_files(args, *study.program);
-  for (const auto& [index, file] : outputs) keep_inputs(args, file);
-  for (const std::string& file : {args.trace, args.certificate}) keep_inputs(args, file);
+  std::vector<fs::path> files{args.trace, args.certificate};
+  for (const auto& [index, file] : outputs) files.push_back(file);
+  check_outputs(args, inputs.paths(), files);
 
   if (args.command == "run" || args.command == "prove") add_proof(study, progress);
   if (args.command == "run" || args.command == "simulate") {

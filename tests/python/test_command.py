@@ -94,7 +94,7 @@ def test_a_program_on_a_chip_that_it_does_not_fit_names_the_difference(compiled)
 def test_too_little_local_memory_names_the_layer_and_the_bytes_needed():
     message = refusal("run", MODEL, *TINY, "--set", "core.local_memory.size=16")
     assert re.search(r"'(image|conv|features|flat|dense|hidden|scores)'", message), message
-    assert int(re.search(r"needs (?:at least )?(\d+)", message)[1]) > 16
+    assert int(re.search(r"needs (?:at least |about )?(\d+)", message)[1]) > 16
 
 
 @pytest.mark.parametrize(

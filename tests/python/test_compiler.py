@@ -72,12 +72,12 @@ def test_a_reorder_buffer_never_hurts(model):
 def test_a_candidate_that_runs_out_of_memory_yields_to_the_next(model, tmp_path):
     runs = [run_checked(model, tmp_path, {"core.local_memory.size": f"{size}KiB"}) for size in (14, 10, 8)]
     assert "core.local_memory.size" in runs[-1]["explanation"]["candidates"][0]["fate"]
-    assert chosen(runs[-1]).startswith("waiting data in global memory")
+    assert chosen(runs[-1]).startswith(("waiting data in global memory", "smallest tiles"))
 
 
 def test_too_little_memory_names_the_layer_and_the_bytes(model):
     message = refusal("run", model, "--arch", "tiny", "--set", "core.local_memory.size=256")
-    assert re.search(r"core.local_memory.size is 256 bytes.*'\w+' needs \d+", message)
+    assert re.search(r"core.local_memory.size is 256 bytes.*'\w+' needs about \d+", message)
 
 
 @pytest.mark.parametrize("key", ["core.instruction_memory", "global_memory.size"])
@@ -87,7 +87,7 @@ def test_other_limits_are_named(model, key):
 
 def test_a_network_too_large_is_refused_with_the_cores_that_hold_it(model):
     message = refusal("run", model, "--arch", "tiny", *settings({"cores": 1, "core.matrix.crossbars": 8}))
-    needed = int(re.search(r"needs (\d+) cores", message)[1])
+    needed = int(re.search(r"needs about (\d+) cores", message)[1])
     assert run(model, {"cores": needed, "core.matrix.crossbars": 8})["verdict"] == "holds"
 
 
@@ -136,3 +136,21 @@ def test_dump_writes_each_stage(model, tmp_path):
     result("compile", model, "--arch", "tiny", "-o", tmp_path / "program", "--dump", tmp_path / "dump")
     assert '"conv0"' in (tmp_path / "dump" / "2-plan.txt").read_text()
     assert "mvmul" in (tmp_path / "dump" / "3-jobs.txt").read_text()
+
+
+@pytest.mark.parametrize(
+    ("operator", "shape", "memory"),
+    [("Relu", (1, 1, 10007), "4KiB"), ("Relu", (1, 8, 16384), "8KiB"), ("GlobalAveragePool", (1, 150, 150), "16KiB")],
+)
+def test_long_rows_stream_through_a_small_memory(tmp_path, operator, shape, memory):
+    net = Network(np.random.default_rng(0), shape)
+    onnx.save(
+        net.model(net.node(operator, [net.input], shape if operator == "Relu" else (1, 1, 1))), tmp_path / "m.onnx"
+    )
+    x = net.rng.normal(size=(1, *shape)).astype(np.float32)
+    np.save(tmp_path / "x.npy", x)
+    files = "--input", tmp_path / "x.npy", "--output", tmp_path / "y.npy"
+    run(tmp_path / "m.onnx", {"core.local_memory.size": memory}, *files)
+    np.testing.assert_allclose(
+        np.load(tmp_path / "y.npy"), np.maximum(x, 0) if operator == "Relu" else x.mean(), atol=1e-5
+    )

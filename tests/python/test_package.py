@@ -4,6 +4,7 @@ import _thread
 import json
 import os
 import pickle
+import signal
 import subprocess
 import sys
 import threading
@@ -84,6 +85,7 @@ def test_chips_and_results_can_be_pickled_and_saved(tmp_path):
 
 def test_another_thread_runs_meanwhile_and_can_interrupt():
     before = pimcycle.simulate(PIPELINE, "tiny").data
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell ignores it for jobs in the background
     threading.Timer(0.2, _thread.interrupt_main).start()
     with pytest.raises(KeyboardInterrupt):
         pimcycle.simulate(PIPELINE, "tiny", generations=1_000_000_000)

@@ -103,7 +103,8 @@ Value fold_axes(Opcode op, const Value& value, const Axes& axes, double factor) 
     (shape[axis] != value.shape[axis] ? folded : folded.empty() ? outer : inner).push_back(axis);
   }
   const auto count = [&](const Axes& group) { return element_count(permuted(value.shape, group)); };
-  if (count(inner) == 1 && op == Opcode::vvadd) {
+  constexpr int64_t kLongestDot = 1 << 14;  // both operands of a dot product must fit one core's memory
+  if (count(inner) == 1 && op == Opcode::vvadd && count(folded) <= kLongestDot) {
     const Rows rows(value, axes);
     const Extent extent = matrix_extent(value, rows.length);
     const Value sums = run(Product{.rows = extent.rows, .depth = rows.length},

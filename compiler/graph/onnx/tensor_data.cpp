@@ -5,6 +5,8 @@
 #include <cstring>
 #include <fstream>
 
+#include "compiler/target/files.h"
+
 namespace pimcycle::lowering {
 namespace {
 
@@ -95,6 +97,7 @@ std::optional<std::string> read_external(const fs::path& model, const std::strin
     refuse("its data is at '{}', outside the model's folder; keep external data beside the model", location);
   }
   if (!fs::exists(file)) return std::nullopt;
+  InputLog::note(file);
   const auto size = static_cast<int64_t>(fs::file_size(file));
   if (offset < 0 || offset > size - length) {
     refuse("it needs {} bytes at offset {} of '{}', which has {}; copy that file again", length, offset, location,

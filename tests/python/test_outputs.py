@@ -1,0 +1,58 @@
+"""No output replaces an input, however the input was reached, or another output."""
+
+import shutil
+
+import numpy as np
+import onnx
+import pytest
+from command import ROOT, call
+from onnx import TensorProto, helper, numpy_helper
+
+RUN = "run m.onnx --arch child.yaml --input x.npy"
+
+
+@pytest.fixture
+def folder(tmp_path):
+    digits = ROOT / "programs/digits"
+    onnx.save(onnx.load(digits / "digits.onnx"), tmp_path / "m.onnx", save_as_external_data=True, location="m.data")
+    shutil.copy(digits / "calibration.npy", tmp_path / "x.npy")
+    (tmp_path / "base.yaml").write_text("extends: tiny\n")
+    (tmp_path / "child.yaml").write_text("extends: base.yaml\n")
+    (tmp_path / "weights.yaml").write_text("stall: 1\n")
+    return tmp_path
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        (f"{RUN} --output m.data", "is an input"),
+        (f"{RUN} --output x.npy", "is an input"),
+        (f"{RUN} --output m.onnx", "is an input"),
+        (f"{RUN} --trace base.yaml", "is an input"),
+        (f"{RUN} --scheduler weighted --scheduler-weights weights.yaml --trace weights.yaml", "is an input"),
+        ("convert child.yaml base.yaml", "is an input"),
+        (f"{RUN} --output y.npy --trace ./y.npy", "two outputs"),
+        (f"{RUN} -o program --output program/weights.bin", "as a whole"),
+        (f"{RUN} -o ", "is empty"),
+    ],
+)
+def test_nothing_is_written(folder, command, message):
+    before = {file: file.read_bytes() for file in folder.iterdir()}
+    done = call(*command.split(" "), cwd=folder)
+    assert (done.returncode, message in done.stderr) == (2, True), done.stderr
+    assert {file: file.read_bytes() for file in folder.iterdir()} == before
+
+
+def test_fractions_are_no_indices(tmp_path):
+    declare = helper.make_tensor_value_info
+    graph = helper.make_graph(
+        [helper.make_node("Gather", ["table", "i"], ["y"])],
+        "lookup",
+        [declare("i", TensorProto.INT64, [2])],
+        [declare("y", TensorProto.FLOAT, [2, 3])],
+        [numpy_helper.from_array(np.ones((4, 3), np.float32), "table")],
+    )
+    onnx.save(helper.make_model(graph, opset_imports=[helper.make_opsetid("", 13)]), tmp_path / "m.onnx")
+    np.save(tmp_path / "i.npy", [0.5, 1])
+    done = call("run", "m.onnx", "--arch", "tiny", "--input", "i.npy", cwd=tmp_path)
+    assert (done.returncode, "whole numbers" in done.stderr) == (2, True), done.stderr
