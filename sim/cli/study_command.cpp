@@ -86,6 +86,10 @@ std::vector<std::pair<size_t, fs::path>> output_files(const Arguments& args, con
   return files;
 }
 
+[[noreturn]] void refuse_twice(const fs::path& file) {
+  throw InputError(file.string() + ": is named for two outputs; give each its own file");
+}
+
 // No file that the command writes may be an input, or another output.
 void check_outputs(const Arguments& args, std::vector<fs::path> inputs, const std::vector<fs::path>& files) {
   std::ranges::copy(program_files(args.source), std::back_inserter(inputs));
@@ -95,13 +99,7 @@ void check_outputs(const Arguments& args, std::vector<fs::path> inputs, const st
     std::error_code ignored;
     const fs::path whole = fs::weakly_canonical(fs::absolute(file), ignored);
     if (!seen.insert(whole).second && fs::status(whole, ignored).type() != fs::file_type::character) {
-      throw InputError(file.string() + ": is named for two outputs; give each its own file");
-    }
-    for (const std::string& folder : {args.output, args.dump}) {
-      if (!folder.empty() && whole.parent_path() / "" == fs::weakly_canonical(fs::absolute(folder), ignored) / "") {
-        throw InputError(fmt::format("{}: lies in {}, which this command writes as a whole; put it elsewhere",
-                                     file.string(), folder));
-      }
+      refuse_twice(file);
     }
     for (const fs::path& input : inputs) keep_input(input, file);
   }
@@ -133,16 +131,27 @@ Answer check_command(const Arguments& args, const Study& study) {
                             time(bounds.upper_ns))};
 }
 
-void write_files(const Arguments& args, Study& study, const Progress& progress) {
-  if (!args.output.empty()) write_program(*study.program, args.output, ProgramForm::folder, progress);
+// The other files may lie in these folders, but not in the place of what was just written there.
+void write_folders(const Arguments& args, const Study& study, const std::vector<fs::path>& files,
+                   const Progress& progress) {
+  std::vector<fs::path> written;
+  if (!args.output.empty()) {
+    write_program(*study.program, args.output, ProgramForm::folder, progress);
+    written = program_files(args.output);
+  }
   if (!args.dump.empty()) {
     OutputFolder folder(args.dump, "dump");
-    for (const auto& [name, text] : study.dumps) write_file(folder.add(name), text);
+    for (const auto& [name, text] : study.dumps) {
+      write_file(folder.add(name), text);
+      written.push_back(fs::path(args.dump) / name);
+    }
     folder.commit();
   }
-  if (!args.certificate.empty())
-    write_file(args.certificate, certificate_text(*study.proof, *study.program, study.arch));
-  if (!args.trace.empty()) write_trace(study, args.trace);
+  for (const fs::path& file : files) {
+    for (const fs::path& other : written) {
+      if (std::error_code missing; fs::equivalent(file, other, missing)) refuse_twice(file);
+    }
+  }
 }
 
 }  // namespace
@@ -164,7 +173,11 @@ Answer study_command(const Arguments& args, const Progress& progress) {
     add_values(study, data, progress);
     add_simulation(study, options, progress);
   }
-  write_files(args, study, progress);
+  write_folders(args, study, files, progress);
+  if (!args.certificate.empty()) {
+    write_file(args.certificate, certificate_text(*study.proof, *study.program, study.arch));
+  }
+  if (!args.trace.empty()) write_trace(study, args.trace);
   for (const auto& [index, file] : outputs) write_file(file, to_npy(study.execution->outputs.at(index).array));
 
   Answer answer{.json = result_of(study), .notes = study.notes};

@@ -32,7 +32,6 @@ def folder(tmp_path):
         (f"{RUN} --scheduler weighted --scheduler-weights weights.yaml --trace weights.yaml", "is an input"),
         ("convert child.yaml base.yaml", "is an input"),
         (f"{RUN} --output y.npy --trace ./y.npy", "two outputs"),
-        (f"{RUN} -o program --output program/weights.bin", "as a whole"),
         (f"{RUN} -o ", "is empty"),
     ],
 )
@@ -41,6 +40,11 @@ def test_nothing_is_written(folder, command, message):
     done = call(*command.split(" "), cwd=folder)
     assert (done.returncode, message in done.stderr) == (2, True), done.stderr
     assert {file: file.read_bytes() for file in folder.iterdir()} == before
+
+
+def test_an_output_cannot_spoil_the_program_beside_it(folder):
+    assert "two outputs" in call(*f"{RUN} -o p --output p/weights.bin".split(), cwd=folder).stderr
+    assert call("run", "p", "--arch", "tiny", "--input", "x.npy", cwd=folder).returncode == 0
 
 
 def test_fractions_are_no_indices(tmp_path):
