@@ -1,6 +1,8 @@
 #include "compiler/graph/lowering/layers.h"
 
 #include <algorithm>
+#include <bit>
+#include <cmath>
 
 #include "compiler/graph/evaluate.h"
 #include "compiler/graph/lowering/builder.h"
@@ -111,6 +113,16 @@ Value fold_axes(Opcode op, const Value& value, const Axes& axes, double factor) 
                            {{rows.value, extent}, {broadcast(factor, {rows.length}), {1, 1, rows.length}}},
                            permuted(shape, rows.order), {extent.rows, 1, 1});
     return rows.restored(sums);
+  }
+  const auto lanes = static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(std::sqrt(value.size()))));
+  if (count(inner) == 1 && lanes >= 8 && count(folded) >= 4 * lanes) {
+    // Few long rows: fold each one's pieces of `lanes` elements as vectors first.
+    const Rows rows(value, axes);
+    const Value flat = reshape(rows.value, {count(outer), rows.length});
+    const int64_t even = rows.length / lanes * lanes;
+    const Value pieces = fold_axes(op, reshape(slice(flat, 1, 0, even), {count(outer), even / lanes, lanes}), {1}, 1);
+    const Value rest = concat({reshape(pieces, {count(outer), lanes}), slice(flat, 1, even, rows.length - even)}, 1);
+    return rows.restored(reshape(fold_axes(op, rest, {1}, factor), permuted(shape, rows.order)));
   }
   if (count(inner) == 1) {  // a vector of one element would waste the unit
     inner = joined(outer, inner);
