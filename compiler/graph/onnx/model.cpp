@@ -9,6 +9,7 @@
 #include <cstring>
 #include <fstream>
 #include <set>
+#include <utility>
 
 #include "compiler/graph/onnx/tensor_data.h"
 
@@ -46,6 +47,35 @@ Input read_input(const onnx::ValueInfoProto& proto) {
   Input input{proto.name(), type_info(tensor.elem_type()).type};
   for (const auto& axis : tensor.shape().dim()) input.dimensions.push_back({axis.dim_value(), axis.dim_param()});
   return input;
+}
+
+// Converters leave nodes out of order, and runtimes accept that. A node waits until all that it reads is written; those
+// of a cycle wait for ever, and are dropped.
+void sort_nodes(std::vector<Node>& nodes) {
+  std::map<std::string, std::vector<size_t>> readers;  // of the names that are still to be written
+  for (const Node& node : nodes) {
+    for (const std::string& name : node.outputs) readers[name];
+  }
+  std::vector<int64_t> waits(nodes.size());
+  std::set<size_t> ready;
+  for (size_t i = 0; i < nodes.size(); ++i) {
+    for (const std::string& name : names_read(nodes[i])) {
+      if (!readers.contains(name)) continue;
+      readers[name].push_back(i);
+      ++waits[i];
+    }
+    if (waits[i] == 0) ready.insert(i);
+  }
+  std::vector<Node> sorted;
+  while (!ready.empty()) {
+    sorted.push_back(std::move(nodes[ready.extract(ready.begin()).value()]));
+    for (const std::string& name : sorted.back().outputs) {
+      for (const size_t reader : std::exchange(readers[name], {})) {
+        if (--waits[reader] == 0) ready.insert(reader);
+      }
+    }
+  }
+  nodes = std::move(sorted);
 }
 
 void drop_unneeded(Body& body) {
@@ -155,12 +185,14 @@ class Reader : public google::protobuf::io::CopyingInputStream {
                             {proto.output().begin(), proto.output().end()},
                             read_attributes(*proto.mutable_attribute())});
     }
+    sort_nodes(body.nodes);
     drop_unneeded(body);
   }
 
   Body read_body(onnx::GraphProto& proto) {
     if (!proto.sparse_initializer().empty()) refuse("sparse initializers are not supported; store them dense");
     Body body;
+    for (const onnx::ValueInfoProto& input : proto.input()) body.inputs.push_back(input.name());
     for (const onnx::ValueInfoProto& output : proto.output()) body.outputs.push_back(output.name());
     for (onnx::TensorProto& tensor : *proto.mutable_initializer()) {
       Value constant = read_tensor(tensor);
@@ -192,8 +224,15 @@ std::vector<std::string> names_read(const Node& node) {
   std::vector<std::string> names = node.inputs;
   for (const auto& [name, attribute] : node.attributes) {
     if (!attribute.body) continue;
-    names.insert(names.end(), attribute.body->outputs.begin(), attribute.body->outputs.end());
-    for (const Node& inner : attribute.body->nodes) std::ranges::move(names_read(inner), std::back_inserter(names));
+    const Body& body = *attribute.body;
+    std::set<std::string> outer(body.outputs.begin(), body.outputs.end());
+    for (const Node& inner : body.nodes) std::ranges::move(names_read(inner), std::inserter(outer, outer.end()));
+    for (const Node& inner : body.nodes) {
+      for (const std::string& own : inner.outputs) outer.erase(own);
+    }
+    for (const std::string& own : body.inputs) outer.erase(own);
+    for (const auto& [own, constant] : body.constants) outer.erase(own);
+    names.insert(names.end(), outer.begin(), outer.end());
   }
   std::erase(names, "");
   return names;

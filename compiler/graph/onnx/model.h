@@ -34,7 +34,7 @@ struct Node {
   Attributes attributes;
 };
 
-// A graph, a branch or a function. Nodes that no output needs are left out.
+// A graph, a branch, a loop's body or a function. Each node follows those that it reads, and an output needs it.
 struct Body {
   std::vector<std::string> inputs;
   std::vector<std::string> outputs;
@@ -71,7 +71,7 @@ struct Model {
 
 Model read_model(const ModelSource& source);
 
-// The names that a node reads, those that its branches take from around them included.
+// The names that a node reads, those that its bodies take from around them included.
 std::vector<std::string> names_read(const Node& node);
 
 }  // namespace pimcycle::lowering
