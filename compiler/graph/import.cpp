@@ -96,7 +96,7 @@ std::string model_hash(const ModelSource& model) {
 }
 
 std::vector<std::string> supported_operators() {
-  std::set<std::string> names{"If"};
+  std::set<std::string> names;
   for (const auto& [name, entry] : lowering::operator_table()) names.emplace(name);
   return {names.begin(), names.end()};
 }

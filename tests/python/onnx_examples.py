@@ -10,7 +10,9 @@ from onnx.backend.test.case.node import collect_testcases
 
 AT_COMPILE_TIME = {"Constant", "ConstantOfShape", "If", "NonZero", "Range"}
 TYPES = {"float32", "float64", "bool", "int8", "uint8", "int32", "int64"}
-REFUSED_OR_BEYOND_FLOATS = re.compile("training|with_argmax|diagonal|scatternd_|edge_cases|empty|zero_size|allowzero")
+REFUSED_OR_BEYOND_FLOATS = re.compile(
+    "training|with_argmax|diagonal$|scatter.*_mean|scan_sum|edge_cases|empty|zero_size|allowzero"
+)
 
 
 def as_array(value):

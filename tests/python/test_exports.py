@@ -186,6 +186,30 @@ def test_a_channels_last_export_needs_no_transposition(runner):
     assert "view" not in next((runner.folder / "dump").glob("*graph*")).read_text()
 
 
+def test_nodes_out_of_order_as_float16_converters_leave_them(runner):
+    runner.check(Model("y = Add(r, c) r = Relu(c) c = Cast<to=1>(x)", {"x": normal(2, 3).astype(np.float16)}))
+
+
+def test_nodes_in_a_cycle_are_refused(runner):
+    assert "no earlier node" in runner.refusal(Model("a = Add(x, y) y = Relu(a)", {"x": (2,)}))
+
+
+def test_the_erfc_in_a_keras_gelu(runner):
+    model = Model("y = Erfc(x)", {"x": (2, 8)})
+    model.expected = Model("e = Erf(x) y = Sub(one, e)", {"x": (2, 8)}, one=1.0).expected
+    runner.check(model)
+
+
+@pytest.mark.parametrize(
+    ("opset", "node"),
+    [(13, "k, m, v, saved_m, saved_v = BatchNormalization"), (15, "k, m, v = BatchNormalization<training_mode=1>")],
+)
+def test_weights_that_are_standardised_by_their_own_statistics(runner, opset, node):
+    nodes = f"{node}(w, gain, offset, ones, ones) r = Reshape(k, shape) y = Conv(x, r)"
+    constants = {"w": (1, 4, 12), "gain": (4,), "offset": (4,), "ones": np.ones(4, np.float32), "shape": [4, 3, 2, 2]}
+    runner.check(Model(nodes, {"x": (1, 3, 4, 4)}, opset, **constants))
+
+
 def test_casts_truncate_and_narrow_integers_wrap(runner):
     nodes = "i = Cast<to=6>(x) b = Cast<to=2>(i) s = Add(b, b) y = CastLike(s, x) z = Cast<to=9>(i)"
     runner.check(Model(nodes, {"x": np.float32([-2.7, 0.9, 200.5, 300])}, outputs="y z"))

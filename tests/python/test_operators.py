@@ -8,6 +8,7 @@ from command import ROOT
 from onnx_examples import examples
 
 TABLE = (ROOT / "docs/models.md").read_text().split("## Operators")[1].split("\n## ")[0]
+WITHOUT_EXAMPLE = re.compile("Loop|Sequence[A-Z]|(To|From)Sequence|Erfc")  # see test_loops.py and test_exports.py
 
 
 @pytest.fixture(scope="module")
@@ -15,7 +16,9 @@ def all_examples():
     return list(examples())
 
 
-@pytest.mark.parametrize("operator", re.findall(r"`([A-Z]\w+)`", TABLE))
+@pytest.mark.parametrize(
+    "operator", [name for name in re.findall(r"`([A-Z]\w+)`", TABLE) if not WITHOUT_EXAMPLE.search(name)]
+)
 def test_operator(runner, all_examples, operator):
     cases = [case for case in all_examples if case[0].graph.node[0].op_type == operator]
     assert cases

@@ -94,6 +94,11 @@ Value concat(Values parts, int64_t axis) {
   return transpose({shape, leader.type, std::move(storage)}, inverse(order));
 }
 
+Value stack(Values parts, int64_t axis) {
+  for (Value& piece : parts) piece = unsqueeze(piece, {axis});
+  return concat(std::move(parts), axis);
+}
+
 Value take(const Value& value, int64_t axis, const std::vector<int64_t>& positions, const Value& fill) {
   axis = checked_axis(axis, value.rank());
   if (positions == count_up(0, value.shape[axis])) return value;

@@ -19,8 +19,9 @@ inline constexpr int64_t kMaxElements = int64_t{1} << 28;  // of a constant, and
 #endif
 inline constexpr int64_t kMaxActivations = kMaxElements / 4;  // elements of any other tensor
 inline constexpr int64_t kMaxRank = 16;
-inline constexpr int64_t kMaxNesting = 32;       // of functions and branches
-inline constexpr int64_t kMaxNodes = 1'000'000;  // once functions are expanded; also limits the operations
+inline constexpr int64_t kMaxNesting = 32;        // of functions, branches and loops
+inline constexpr int64_t kMaxSequence = 1 << 14;  // tensors in a sequence
+inline constexpr int64_t kMaxNodes = 1'000'000;   // once functions are expanded; also limits the operations
 
 // The importer puts the file and the node before the message.
 template <typename... Arguments>

@@ -35,8 +35,9 @@ struct Value {
   int64_t offset = 0;
   Type type = Type::float32;
   std::shared_ptr<const Storage> storage;
-  std::shared_ptr<const Padding> padding;  // set when this is another value with zeros around it
-  std::shared_ptr<const Value> opposite;   // set when this is the logical negation of another
+  std::shared_ptr<const Padding> padding;           // set when this is another value with zeros around it
+  std::shared_ptr<const Value> opposite;            // set when this is the logical negation of another
+  std::shared_ptr<const std::vector<Value>> items;  // set when this is no tensor, but a sequence of them
 
   Value(double scalar = 0);  // implicit, so that formulas read as formulas
   Value(Shape dense_shape, Type element_type, Storage elements);
@@ -81,6 +82,9 @@ Value slice(const Value& value, int64_t axis, int64_t start, int64_t count, int6
 Value along_axis(const Value& vector, int64_t axis, int64_t rank);
 
 Value concat(Values parts, int64_t axis);
+
+// Along a new axis.
+Value stack(Values parts, int64_t axis);
 
 // Picks positions along an axis. Position -1 gives `fill`.
 Value take(const Value& value, int64_t axis, const std::vector<int64_t>& positions, const Value& fill = 0.0);

@@ -1,4 +1,4 @@
-// The walk over a model's nodes: names, functions and branches.
+// The walk over a model's nodes: names, functions and the bodies of branches and loops.
 #include <fmt/format.h>
 
 #include <set>
@@ -11,7 +11,7 @@ namespace {
 
 struct Scope {
   std::map<std::string, std::optional<Value>> values;  // nothing for an argument that the caller left out
-  const Scope* outer = nullptr;                        // of a branch
+  const Scope* outer = nullptr;                        // of a branch or loop
   Attributes arguments;                                // of the function that this is in
   int64_t opset = 0;
   int64_t depth = 0;
@@ -44,7 +44,7 @@ class Survey {
       ++nodes;
       if (const auto function = model_.functions.find(node.op); function != model_.functions.end()) {
         nodes += count(function->second.body, depth + 1);
-      } else if (node.op != "If" && !operator_table().contains(node.op)) {
+      } else if (!operator_table().contains(node.op)) {
         unknown_.try_emplace(node.op, node.name);
       }
       for (const auto& [name, attribute] : node.attributes) {
@@ -67,6 +67,8 @@ class Walker {
 
   Values run(const Body& body, Scope& scope) {
     if (scope.depth > kMaxNesting) refuse("functions and branches nest deeper than the limit of {}", kMaxNesting);
+    nodes_ += std::ssize(body.nodes) + 1;
+    if (scope.depth > 0 && nodes_ > kMaxNodes) refuse("unrolled, it is past the limit of {} nodes", kMaxNodes);
     scope.values.insert(body.constants.begin(), body.constants.end());
     std::map<std::string, const Node*> last_readers;
     for (const Node& node : body.nodes) {
@@ -119,7 +121,7 @@ class Walker {
   }
 
   Values lower(const Node& node, const Scope& scope) {
-    std::vector<std::optional<Value>> inputs;
+    Call::Inputs inputs;
     inputs.reserve(node.inputs.size());
     for (const std::string& name : node.inputs) inputs.push_back(name.empty() ? std::nullopt : scope.find(name));
     Attributes attributes = resolved_attributes(node, scope);
@@ -132,16 +134,18 @@ class Walker {
       for (size_t i = 0; i < inputs.size(); ++i) inner.values[function.body.inputs[i]] = inputs[i];
       return run(function.body, inner);
     }
-    const Call call(std::move(attributes), std::move(inputs), std::ssize(node.outputs), scope.opset);
-    if (node.op == "If") {
-      const Attribute* branch = call.find(uniform_value(call.known(0)) != 0.0F ? "then_branch" : "else_branch");
-      if (branch == nullptr || !branch->body) refuse("a branch is missing");
-      Scope inner{{}, &scope, scope.arguments, scope.opset, scope.depth + 1, scope.prefix};
-      return run(*branch->body, inner);
-    }
+    const Layer layer{scope.prefix + node.name, node.op};
+    const auto lower_body = [&](const Body& body, const Values& arguments, const std::string& tag) {
+      Scope inner{{}, &scope, scope.arguments, scope.opset, scope.depth + 1, scope.prefix + tag};
+      for (size_t i = 0; i < arguments.size(); ++i) inner.values[body.inputs[i]] = arguments[i];
+      Values results = run(body, inner);
+      builder_.graph.layers.push_back(layer);  // what follows is the node's own work again
+      return results;
+    };
+    const Call call(std::move(attributes), std::move(inputs), std::ssize(node.outputs), scope.opset, lower_body);
     const auto entry = operator_table().find(node.op);
     if (entry == operator_table().end()) refuse("this operator is not supported");
-    builder_.graph.layers.push_back({scope.prefix + node.name, node.op});
+    builder_.graph.layers.push_back(layer);
     const Operator& lowering = entry->second;
     Values outputs = lowering.outputs != nullptr ? lowering.outputs(call) : Values{lowering.one_output(call)};
     call.check_attributes_were_read();
@@ -151,6 +155,7 @@ class Walker {
   const Model& model_;
   Builder& builder_;
   const Progress& progress_;
+  int64_t nodes_ = 0;
 };
 
 }  // namespace

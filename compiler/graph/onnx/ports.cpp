@@ -16,7 +16,7 @@ bool is_one_of(std::string_view name, std::initializer_list<std::string_view> na
 }
 
 bool has_windows(const Node& node) {
-  return is_one_of(node.op, {"Conv", "ConvTranspose", "MaxPool", "AveragePool", "GlobalAveragePool", "GlobalMaxPool"});
+  return node.op.ends_with("Pool") || is_one_of(node.op, {"Conv", "ConvTranspose", "ConvInteger", "QLinearConv"});
 }
 
 // Whether a window slides over the input before anything rearranges its axes.
@@ -33,7 +33,7 @@ bool is_image(const Model& model, const Body& body, const std::string& input, in
              is_image(model, inner, inner.inputs[place], depth + 1);
     }
     if (is_one_of(node.op, {"Transpose", "Reshape", "Flatten", "Squeeze", "Unsqueeze", "Shape", "Size", "Gather",
-                            "Gemm", "MatMul", "Einsum"})) {
+                            "Gemm", "MatMul", "MatMulInteger", "QLinearMatMul", "Einsum"})) {
       continue;
     }
     same_axes.insert(node.outputs.begin(), node.outputs.end());
@@ -117,6 +117,7 @@ void add_outputs(const Model& model, const Values& outputs, Builder& builder) {
   for (size_t i = 0; i < outputs.size(); ++i) {
     const Value& value = outputs[i];
     const std::string& name = model.body.outputs[i];
+    if (value.items) refuse("output '{}' is a sequence; export its tensors as outputs of their own", name);
     if (value.size() == 0) refuse("output '{}' has shape {}, which holds nothing", name, describe(value.shape));
     Axes order = channels_last(value.rank());
     const auto long_axes = [&](Axes axes) {

@@ -10,7 +10,7 @@ namespace pimcycle::lowering {
 std::map<std::string, Value> add_inputs(const Model& model, const std::map<std::string, int64_t>& dims,
                                         Builder& builder);
 
-// Lowers the nodes in order, expanding functions and taking branches, and returns the outputs. Takes the constants.
+// Lowers the nodes in order, expanding functions, branches and loops, and returns the outputs. Takes the constants.
 Values lower_nodes(Model& model, std::map<std::string, Value> inputs, Builder& builder, const Progress& progress);
 
 void add_outputs(const Model& model, const Values& outputs, Builder& builder);

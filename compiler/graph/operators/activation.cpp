@@ -53,6 +53,8 @@ Value celu(const Call& call) {
 
 Value softplus(const Value& x) { return relu(x) + map(vlog, map(vexp, -absolute(x)) + 1.0); }
 
+Value hyperbolic_cosine(const Value& x) { return (map(vexp, x) + map(vexp, -x)) * 0.5; }
+
 Value sign(const Call& call) { return cast(less(0.0, call[0]), call[0].type) - cast(less(call[0], 0.0), call[0].type); }
 
 Value shrink(const Call& call) {
@@ -77,12 +79,16 @@ Operators activation_operators() {
       {"Sigmoid", instruction<vsigm>},
       {"Tanh", instruction<vtanh>},
       {"Erf", instruction<verf>},
+      {"Erfc", [](const Call& call) { return 1.0 - map(verf, call[0]); }},  // not ONNX, but tf2onnx writes it
       {"Exp", instruction<vexp>},
       {"Log", instruction<vlog>},
       {"Sqrt", instruction<vsqrt>},
       {"Reciprocal", instruction<vrecip>},
       {"Sin", instruction<vsin>},
       {"Cos", instruction<vcos>},
+      {"Tan", [](const Call& call) { return map(vsin, call[0]) / map(vcos, call[0]); }},
+      {"Sinh", [](const Call& call) { return map(vtanh, call[0]) * hyperbolic_cosine(call[0]); }},
+      {"Cosh", [](const Call& call) { return hyperbolic_cosine(call[0]); }},
       {"Round", instruction<vround>},
       {"Floor", instruction<vfloor>},
       {"Ceil", [](const Call& call) { return -map(vfloor, -call[0]); }},

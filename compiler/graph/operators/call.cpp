@@ -14,12 +14,33 @@ constexpr std::string_view kWithoutEffect[] = {"consumed_inputs", "momentum",   
 
 }  // namespace
 
-Call::Call(Attributes attributes, std::vector<std::optional<Value>> inputs, int64_t outputs, int64_t version)
-    : output_count(outputs), opset(version), attributes_(std::move(attributes)), inputs_(std::move(inputs)) {}
+Call::Call(Attributes attributes, Inputs inputs, int64_t outputs, int64_t version, BodyLowering lower_body)
+    : input_count(std::ssize(inputs)),
+      output_count(outputs),
+      opset(version),
+      attributes_(std::move(attributes)),
+      inputs_(std::move(inputs)),
+      lower_body_(std::move(lower_body)) {}
 
 Call::~Call() = default;
 
-bool Call::has(int64_t input) const { return input < std::ssize(inputs_) && inputs_[input].has_value(); }
+Value Call::as(std::string_view op, Inputs inputs) const {
+  Call other(attributes_, std::move(inputs), 1, opset);
+  Value output = operator_table().at(op).one_output(other);
+  asked_.merge(other.asked_);
+  return output;
+}
+
+Values Call::run_body(std::string_view name, const Values& inputs, const std::string& tag) const {
+  const Attribute* attribute = find(name);
+  if (attribute == nullptr || !attribute->body) refuse("it needs a graph in attribute '{}'", name);
+  if (attribute->body->inputs.size() != inputs.size()) {
+    refuse("its {} takes {} inputs, but is given {}", name, attribute->body->inputs.size(), inputs.size());
+  }
+  return lower_body_(*attribute->body, inputs, tag);
+}
+
+bool Call::has(int64_t input) const { return input < input_count && inputs_[input].has_value(); }
 
 const Value& Call::operator[](int64_t input) const {
   if (!has(input)) refuse("input {} is missing", input);
@@ -28,9 +49,9 @@ const Value& Call::operator[](int64_t input) const {
 
 Value Call::input_or(int64_t input, const Value& fallback) const { return has(input) ? (*this)[input] : fallback; }
 
-Values Call::inputs() const {
-  Values values{(*this)[0]};
-  for (int64_t input = 1; input < std::ssize(inputs_); ++input) values.push_back((*this)[input]);
+Values Call::inputs(int64_t first) const {
+  Values values;
+  for (int64_t input = first; input < std::max<int64_t>(input_count, 1); ++input) values.push_back((*this)[input]);
   return values;
 }
 
@@ -95,9 +116,10 @@ void Call::check_attributes_were_read() const {
 const std::map<std::string_view, Operator>& operator_table() {
   static const auto table = [] {
     std::map<std::string_view, Operator> all;
-    for (const auto family : {activation_operators, arithmetic_operators, attention_operators, indexing_operators,
-                              matrix_operators, quantization_operators, recurrent_operators, reduction_operators,
-                              resize_operators, shape_operators, window_operators}) {
+    for (const auto family :
+         {activation_operators, arithmetic_operators, attention_operators, control_operators, indexing_operators,
+          joining_operators, matrix_operators, quantization_operators, recurrent_operators, reduction_operators,
+          resize_operators, sequence_operators, shape_operators, window_operators}) {
       for (const Operator& entry : family()) all[entry.name] = entry;
     }
     return all;

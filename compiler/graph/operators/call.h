@@ -1,6 +1,7 @@
 // One node as its operator's lowering sees it, and the table of operators.
 #pragma once
 
+#include <functional>
 #include <set>
 #include <string_view>
 
@@ -9,18 +10,30 @@
 
 namespace pimcycle::lowering {
 
+// Lowers a body that sees the names around its node. The tag tells one pass through it from another in layer names.
+using BodyLowering = std::function<Values(const Body& body, const Values& inputs, const std::string& tag)>;
+
 class Call {
  public:
-  Call(Attributes attributes, std::vector<std::optional<Value>> inputs, int64_t outputs, int64_t version);
+  using Inputs = std::vector<std::optional<Value>>;
+
+  Call(Attributes attributes, Inputs inputs, int64_t outputs, int64_t version, BodyLowering lower_body = {});
   ~Call();
+
+  // The first output of another operator, given this node's attributes and these inputs.
+  Value as(std::string_view op, Inputs inputs) const;
+
+  // The outputs of the graph in an attribute.
+  Values run_body(std::string_view name, const Values& inputs = {}, const std::string& tag = "") const;
 
   bool has(int64_t input) const;
   const Value& operator[](int64_t input) const;
   Value input_or(int64_t input, const Value& fallback) const;
-  Values inputs() const;
+  Values inputs(int64_t first = 0) const;
 
   // An input that must be known when the model is compiled.
   const Value& known(int64_t input) const;
+  int64_t number(int64_t input) const { return integers(reshape(known(input), {}))[0]; }
 
   // Attributes. Without a fallback, the attribute is required.
   const Attribute* find(std::string_view name) const;
@@ -39,12 +52,14 @@ class Call {
   // Refuses an attribute that the lowering never asked for: a later opset may have given the operator a new meaning.
   void check_attributes_were_read() const;
 
+  const int64_t input_count;
   const int64_t output_count;
   const int64_t opset;
 
  private:
   Attributes attributes_;
-  std::vector<std::optional<Value>> inputs_;
+  Inputs inputs_;
+  BodyLowering lower_body_;
   mutable std::set<std::string, std::less<>> asked_;
 };
 
@@ -59,12 +74,15 @@ using Operators = std::vector<Operator>;
 Operators activation_operators();
 Operators arithmetic_operators();
 Operators attention_operators();
+Operators control_operators();
 Operators indexing_operators();
+Operators joining_operators();
 Operators matrix_operators();
 Operators quantization_operators();
 Operators recurrent_operators();
 Operators reduction_operators();
 Operators resize_operators();
+Operators sequence_operators();
 Operators shape_operators();
 Operators window_operators();
 

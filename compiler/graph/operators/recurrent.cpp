@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cctype>
 
+#include "compiler/graph/lowering/levels.h"
 #include "compiler/graph/operators/call.h"
 
 namespace pimcycle::lowering {
@@ -15,8 +16,23 @@ struct Cell {
   Value recurrence;
   Value recurrence_bias;
   std::vector<std::string> activations;
+  bool is_quantized = false;
 
   Value own(int64_t input) const { return gather(call[input], integer_constant({}, {direction}), 0); }
+
+  // Input 1 or 2 as a matrix. ONNX Runtime's quantized layer has them transposed, with grids in further inputs.
+  Value weights(int64_t input) const {
+    return is_quantized ? dequantize(own(input), grid_along(own(6 + 2 * input), own(7 + 2 * input), 1, 2))
+                        : transpose(own(input), {1, 0});
+  }
+
+  // That layer also quantizes whatever it multiplies by them.
+  Value multiply(const Value& x, const Value& matrix) const {
+    if (!is_quantized) return matmul(x, matrix);
+    const Grid grid = grid_spanning(x);
+    return matmul(dequantize(quantize(x, grid, Type::uint8), grid), matrix);
+  }
+
   Value gates(const Value& all, int64_t first, int64_t count = 1) const {
     return slice(all, -1, first * hidden, count * hidden);
   }
@@ -34,7 +50,7 @@ struct Cell {
 
   // The state's share of some gates.
   Value recur(const Value& state, int64_t first, int64_t count) const {
-    const Value product = matmul(state, gates(recurrence, first, count));
+    const Value product = multiply(state, gates(recurrence, first, count));
     return call.has(3) ? product + gates(recurrence_bias, first, count) : product;
   }
 };
@@ -72,14 +88,16 @@ struct Recurrence {
   Step step = nullptr;
   int64_t states = 1;
   std::vector<std::string> activations;
+  bool is_quantized = false;
 };
 
 Cell make_cell(const Call& call, const Recurrence& kind, int64_t direction) {
-  Cell cell{call, direction, call.integer("hidden_size", call[2].length(2)), 0.0, 0.0, kind.activations};
-  if (cell.hidden != call[2].length(2))
+  Cell cell{call, direction, 0, 0.0, 0.0, kind.activations, kind.is_quantized};
+  cell.recurrence = cell.weights(2);
+  cell.hidden = cell.recurrence.length(0);
+  if (call.integer("hidden_size", cell.hidden) != cell.hidden)
     refuse("hidden_size does not suit weights of shape {}", describe(call[2].shape));
-  cell.recurrence = transpose(cell.own(2), {1, 0});
-  if (call.has(3)) cell.recurrence_bias = slice(cell.own(3), 0, call[2].shape[1], call[2].shape[1]);
+  if (call.has(3)) cell.recurrence_bias = slice(cell.own(3), 0, cell.recurrence.length(1), cell.recurrence.length(1));
   if (const Attribute* names = call.find("activations")) {
     const size_t count = kind.activations.size();
     if (names->texts.size() < (direction + 1) * count) refuse("it needs {} activations for each direction", count);
@@ -92,7 +110,7 @@ Cell make_cell(const Call& call, const Recurrence& kind, int64_t direction) {
 Values run_direction(const Call& call, const Recurrence& kind, int64_t direction, bool is_reversed) {
   const Cell cell = make_cell(call, kind, direction);
   const Axes time_first = call.flag("layout") ? Axes{1, 0, 2} : Axes{0, 1, 2};
-  Value projected = matmul(transpose(call[0], time_first), transpose(cell.own(1), {1, 0}));
+  Value projected = cell.multiply(transpose(call[0], time_first), cell.weights(1));
   if (call.has(3)) projected = projected + slice(cell.own(3), 0, 0, projected.length(2));
   const int64_t steps = projected.length(0);
   const Shape shape{1, projected.length(1), cell.hidden};
@@ -143,6 +161,10 @@ Operators recurrent_operators() {
       {"LSTM", nullptr,
        [](const Call& call) {
          return unroll(call, {lstm_step, 2, {"Sigmoid", "Tanh", "Tanh"}});
+       }},
+      {"com.microsoft.DynamicQuantizeLSTM", nullptr,
+       [](const Call& call) {
+         return unroll(call, {lstm_step, 2, {"Sigmoid", "Tanh", "Tanh"}, true});
        }},
   };
 }

@@ -1,5 +1,6 @@
 // Reductions, and the normalisations that are built from them.
 #include <algorithm>
+#include <limits>
 
 #include "compiler/graph/operators/call.h"
 
@@ -57,6 +58,30 @@ Value index_of_highest(const Call& call, const Value& x) {
                    {axis});
 }
 
+// Takes the highest that is left, k times. Of equal elements the first has the highest priority, and a taken one none.
+Values top_k(const Call& call) {
+  const int64_t axis = checked_axis(call.integer("axis", -1), call[0].rank());
+  const int64_t length = call[0].shape[axis];
+  const int64_t count = call.has(1) ? call.number(1) : call.integer("k");
+  if (count < 1 || count > length) refuse("k is {}, but must be from 1 to {}", count, length);
+  call.flag("sorted");  // any order will do if it is not set
+  const bool takes_largest = call.flag("largest", true);
+  const Value end = integer_constant({}, {length});
+  Value left = retyped(takes_largest ? call[0] : -call[0], Type::float32);
+  Value priority = end - along_axis(integer_constant({length}, count_up(0, length)), axis, left.rank());
+  Values tops;
+  Values priorities;
+  for (int64_t taken = 0; taken < count; ++taken) {
+    tops.push_back(highest(left, {axis}));
+    priorities.push_back(highest(cast(equal(left, tops.back()), Type::int64) * priority, {axis}));
+    const Value is_taken = equal(priority, priorities.back());
+    left = where(is_taken, -std::numeric_limits<double>::infinity(), left);
+    priority = priority * logical_not(is_taken);
+  }
+  const Value values = concat(tops, axis);
+  return {retyped(takes_largest ? values : -values, call[0].type), end - concat(priorities, axis)};
+}
+
 // Element i is element i - distance along the axis, or zero where there is none.
 Value shifted(const Value& x, int64_t axis, int64_t distance) {
   std::vector<int64_t> positions = count_up(-distance, x.length(axis) - distance);
@@ -65,7 +90,7 @@ Value shifted(const Value& x, int64_t axis, int64_t distance) {
 }
 
 Value cumulative_sum(const Call& call) {
-  const int64_t axis = integers(reshape(call.known(1), {}))[0];
+  const int64_t axis = call.number(1);
   const int64_t direction = call.flag("reverse") ? -1 : 1;
   Value x = call.flag("exclusive") ? shifted(call[0], axis, direction) : call[0];
   for (int64_t distance = 1; distance < x.length(axis); distance *= 2) x = x + shifted(x, axis, direction * distance);
@@ -82,16 +107,6 @@ Value log_softmax(const Call& call) {
   const Axes axes = softmax_axes(call);
   const Value lowered = call[0] - highest(call[0], axes);
   return lowered - log_sum(map(vexp, lowered), axes);
-}
-
-Value batch_normalization(const Call& call) {
-  if (call.flag("training_mode")) refuse("it is in training mode; export the model for inference");
-  const bool is_spatial = call.flag("spatial", true);
-  const auto spread = [&](const Value& value) {
-    return is_spatial && call[0].rank() > 1 ? along_axis(value, 1, call[0].rank()) : value;
-  };
-  const Value scale = map(vvdiv, call[1], map(vsqrt, call[4] + call.real("epsilon", 1e-5F)));
-  return call[0] * spread(scale) + spread(call[2] - call[3] * scale);
 }
 
 Value root_mean_square(const Call& call, const Value& x, const Axes& axes) {
@@ -123,6 +138,19 @@ Value rms_normalization(const Call& call) {
 
 Value scale_channels(const Call& call, const Value& x) {
   return x * along_axis(call[1], 1, x.rank()) + along_axis(call[2], 1, x.rank());
+}
+
+Value batch_normalization(const Call& call) {
+  const bool is_spatial = call.flag("spatial", true);
+  // With the batch's own statistics, it is how exporters write weight standardisation.
+  if (call.flag("training_mode") || call.output_count > 1) {
+    return scale_channels(call, standardise(call, call[0], without(count_up(0, call[0].rank()), {1}))[0]);
+  }
+  const auto spread = [&](const Value& value) {
+    return is_spatial && call[0].rank() > 1 ? along_axis(value, 1, call[0].rank()) : value;
+  };
+  const Value scale = map(vvdiv, call[1], map(vsqrt, call[4] + call.real("epsilon", 1e-5F)));
+  return call[0] * spread(scale) + spread(call[2] - call[3] * scale);
 }
 
 Value instance_normalization(const Call& call) {
@@ -175,6 +203,7 @@ Operators reduction_operators() {
       {"ReduceLogSumExp", reduction<log_sum_exp>},
       {"ArgMax", [](const Call& call) { return index_of_highest(call, call[0]); }},
       {"ArgMin", [](const Call& call) { return index_of_highest(call, -call[0]); }},
+      {"TopK", nullptr, top_k},
       {"CumSum", cumulative_sum},
       {"Softmax", [](const Call& call) { return softmax(call[0], softmax_axes(call)); }},
       {"LogSoftmax", log_softmax},

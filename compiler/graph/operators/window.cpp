@@ -1,5 +1,7 @@
 // Convolutions and pools.
 #include <algorithm>
+#include <cmath>
+#include <numbers>
 
 #include "compiler/graph/lowering/builder.h"
 #include "compiler/graph/operators/call.h"
@@ -216,6 +218,27 @@ Value average_pool(const Call& call) {
   return sums / divisor;
 }
 
+// A convolution with one output channel for the real part of each frequency, and one for the imaginary part.
+Value short_time_fourier(const Call& call) {
+  const Value signal = call[0].rank() == 2 ? unsqueeze(call[0], {2}) : call[0];
+  if (signal.rank() != 3 || signal.length(2) != 1) refuse("it needs a real signal, of shape [batch, samples, 1]");
+  const int64_t step = call.number(1);
+  const int64_t length = call.has(3) ? call.number(3) : call[2].size();
+  if (step < 1 || length < 1 || length > signal.length(1)) refuse("its frames do not suit the signal");
+  const int64_t bins = call.flag("onesided", true) ? length / 2 + 1 : length;
+  std::vector<float> waves(element_count({bins, 2, length}));
+  for (int64_t i = 0; i < std::ssize(waves); ++i) {
+    const auto turns = static_cast<double>(i / (2 * length) * (i % length) % length);
+    const double angle = -2 * std::numbers::pi * turns / static_cast<double>(length);
+    waves[i] = static_cast<float>(i / length % 2 == 0 ? std::cos(angle) : std::sin(angle));
+  }
+  const Value window = call.has(2) ? reshape(call.known(2), {length}) : 1.0;
+  const Axis axis{signal.length(1), (signal.length(1) - length) / step + 1, length, std::min(step, signal.length(1))};
+  const Value spectra =
+      convolve(swap_last_axes(signal), real_constant({2 * bins, 1, length}, waves) * window, {axis}, 1);
+  return reshape(swap_last_axes(spectra), {signal.length(0), axis.output, bins, 2});
+}
+
 Axes spatial_axes(const Call& call) { return count_up(2, call[0].rank()); }
 
 }  // namespace
@@ -224,6 +247,7 @@ Operators window_operators() {
   return {
       {"Conv", conv},
       {"ConvTranspose", conv_transpose},
+      {"STFT", short_time_fourier},
       {"MaxPool", max_pool},
       {"AveragePool", average_pool},
       {"GlobalMaxPool", [](const Call& call) { return reduce(Opcode::vvmax, call[0], spatial_axes(call)); }},
