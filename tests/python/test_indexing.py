@@ -14,6 +14,12 @@ def test_top_k_takes_ties_and_masked_scores_once_each(runner, largest):
         np.testing.assert_array_equal(got, want, strict=True)
 
 
+def test_top_k_keeps_the_range_of_quantized_values(runner):
+    model = Model("y, i = TopK(x, k)", {"x": np.float32([0.31, 0.9, 0.33, 0.1])}, outputs="y i", k=[3])
+    samples = runner.saved("samples", model.inputs["x"])
+    runner.check(model, "--values", "quantized", "--calibrate", samples, tolerance=0.01)
+
+
 def test_experts_are_gated_by_their_ranks(runner):
     nodes = "s = Softmax(x) p, i = TopK(s, k) y = ScatterElements<axis=-1>(zeros, i, p)"
     runner.check(Model(nodes, {"x": (1, 5, 4)}, k=[2], zeros=np.zeros((1, 5, 4), np.float32)))

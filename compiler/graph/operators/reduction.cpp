@@ -1,6 +1,5 @@
 // Reductions, and the normalisations that are built from them.
 #include <algorithm>
-#include <limits>
 
 #include "compiler/graph/operators/call.h"
 
@@ -68,6 +67,7 @@ Values top_k(const Call& call) {
   const bool takes_largest = call.flag("largest", true);
   const Value end = integer_constant({}, {length});
   Value left = retyped(takes_largest ? call[0] : -call[0], Type::float32);
+  const Value bottom = lowest(left, {axis});  // an infinity in its place would cost quantized values their range
   Value priority = end - along_axis(integer_constant({length}, count_up(0, length)), axis, left.rank());
   Values tops;
   Values priorities;
@@ -75,7 +75,7 @@ Values top_k(const Call& call) {
     tops.push_back(highest(left, {axis}));
     priorities.push_back(highest(cast(equal(left, tops.back()), Type::int64) * priority, {axis}));
     const Value is_taken = equal(priority, priorities.back());
-    left = where(is_taken, -std::numeric_limits<double>::infinity(), left);
+    left = where(is_taken, bottom, left);
     priority = priority * logical_not(is_taken);
   }
   const Value values = concat(tops, axis);
