@@ -73,8 +73,8 @@ class Scheduler {
     std::vector<int32_t> begun;  // and not done
     std::vector<int32_t> ready;
     double lookahead = 0;
-    Cycles link_free = 0;
-    Cycles turn = -1;  // twice the time of its next decision, or -1 while it has nothing to do
+    Cycles link_free = 0;  // its queue of outgoing messages, which grants pass too
+    Cycles turn = -1;      // twice the time of its next decision, or -1 while it has nothing to do
   };
 
   // Working ahead by some share of an interval holds at most that share of an interval's buffers for longer.
@@ -130,7 +130,8 @@ class Scheduler {
   Cycles earliest(const JobState& state) const {
     const Cycles local = cores_[state.core].clock.earliest(state.local);
     if (state.core == state.target) return local;
-    return std::max({local, cores_[state.core].link_free, cores_[state.target].clock.earliest(state.remote)});
+    const CoreState& target = cores_[state.target];
+    return std::max({local, cores_[state.core].link_free, target.link_free, target.clock.earliest(state.remote)});
   }
 
   void decide(int32_t core, Cycles turn) {
@@ -165,15 +166,17 @@ class Scheduler {
 
   void exchange(JobState& state) {
     CoreState& sender = cores_[state.core];
-    CoreClock& receiver = cores_[state.target].clock;
+    CoreState& receiver = cores_[state.target];
+    const int32_t bytes = state.job->actions[state.next].length;
     const Cycles requested =
         std::max(sender.clock.earliest(state.local), sender.link_free) + costs_.message(state.core, state.target, 1);
-    const Cycles listening = receiver.earliest(state.remote);
-    const Cycles granted = std::max(requested, listening) + costs_.message(state.target, state.core, 1);
-    sender.link_free = sender.clock.issue(state.local, granted) +
-                       costs_.message(state.core, state.target, state.job->actions[state.next].length);
-    state.remote.step.compute = sender.link_free - listening;
-    receiver.issue(state.remote);
+    const Cycles listening = receiver.clock.earliest(state.remote);
+    const Cycles granted =
+        std::max({requested, listening, receiver.link_free}) + costs_.message(state.target, state.core, 1);
+    const Cycles posted = sender.clock.issue(state.local, granted);
+    sender.link_free = posted + costs_.network().queue_hold(state.core, state.target, bytes);
+    state.remote.step.compute = posted + costs_.message(state.core, state.target, bytes) - listening;
+    receiver.clock.issue(state.remote);
   }
 
   void advance(int32_t rank) {
