@@ -32,16 +32,17 @@ Assignment assign(const Work& work, const Plan& plan, const std::vector<Stage>& 
   std::vector<std::vector<size_t>> parts(plan.parts);
   for (size_t piece = 0; piece < work.pieces.size(); ++piece) parts[work.pieces[piece].part].push_back(piece);
   for (const std::vector<size_t>& pieces : parts) {
-    std::vector<Demand> items(1);  // the first stands for all that must share the core that uses global memory
+    std::vector<Demand> items(plan.memory_cores);  // the first stand for the cores that use global memory
     std::vector<size_t> item_of;
-    Packing planned{{0}, 1};
-    for (size_t piece : pieces) {
-      const bool pinned =
-          plan.one_memory_core && !work.pieces[piece].only_holds && stages[work.pieces[piece].stage].uses_global_memory;
-      item_of.push_back(pinned ? 0 : items.size());
-      (pinned ? items[0] : items.emplace_back()) += work.pieces[piece].demand;
-      (pinned ? planned.bin_of[0] : planned.bin_of.emplace_back()) = work.pieces[piece].planned_core;
-      planned.bins = std::max(planned.bins, work.pieces[piece].planned_core + 1);
+    std::vector<int64_t> dealt(stages.size());
+    Packing planned{std::vector<int32_t>(items.size()), 1};
+    for (size_t index : pieces) {
+      const Piece& piece = work.pieces[index];
+      const bool pinned = plan.memory_cores > 0 && !piece.only_holds && stages[piece.stage].uses_global_memory;
+      const size_t item = item_of.emplace_back(pinned ? dealt[piece.stage]++ % plan.memory_cores : items.size());
+      (pinned ? items[item] : items.emplace_back()) += piece.demand;
+      (pinned ? planned.bin_of[item] : planned.bin_of.emplace_back()) = piece.planned_core;
+      planned.bins = std::max(planned.bins, piece.planned_core + 1);
     }
     const Packing packing = share_cores(items, std::move(planned), arch);
     std::vector<Demand> loads(arch.cores);
@@ -53,7 +54,7 @@ Assignment assign(const Work& work, const Plan& plan, const std::vector<Stage>& 
       result.total_cycles += work.pieces[pieces[i]].demand.cycles;
     }
     result.busiest_cycles += std::ranges::max(loads, {}, &Demand::cycles).cycles;
-    result.memory_core_cycles += items[0].cycles;
+    if (plan.memory_cores > 0) result.memory_core_cycles += items[0].cycles;
     result.fullest_bytes =
         std::max(result.fullest_bytes, std::ranges::max(loads, {}, &Demand::memory_bytes).memory_bytes);
   }

@@ -10,7 +10,7 @@ struct Assignment {
   int32_t cores = 0;          // in use
   double busiest_cycles = 0;  // summed over the parts
   double total_cycles = 0;
-  double memory_core_cycles = 0;  // of the pieces that must share the core that uses global memory
+  double memory_core_cycles = 0;  // of the pieces that use global memory, on the first core that does
   int64_t fullest_bytes = 0;      // if the pieces of a core all reached their peaks at once
 };
 

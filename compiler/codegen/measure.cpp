@@ -2,20 +2,16 @@
 #include "compiler/codegen/pace.h"
 
 namespace pimcycle::backend {
-
 namespace {
 
-// With a reorder buffer, each end of an exchange waits behind what the other has in flight.
-double meeting_cycles(const CostModel& costs) {
-  const Arch& arch = costs.arch();
-  const auto bits = static_cast<uint8_t>(arch.precision.activation_bits);
-  const Step multiply = step_of({.op = Opcode::mvmul, .input_bits = bits, .output_bits = bits, .length = 1}, costs);
-  return arch.cores == 1 || arch.core.rob_size == 1 ? 0 : 0.3 * multiply.total();
+Cycles multiply_cycles(const CostModel& costs) {
+  const auto bits = static_cast<uint8_t>(costs.arch().precision.activation_bits);
+  return step_of({.op = Opcode::mvmul, .input_bits = bits, .output_bits = bits, .length = 1}, costs).total();
 }
 
 }  // namespace
 
-void measure(Work& work, const CostModel& costs) {
+void measure(Work& work, const CostModel& costs, double meeting) {
   for (Piece& piece : work.pieces) {
     CoreClock clock(costs.arch().core.rob_size);
     for (int64_t index = piece.jobs.begin; index < piece.jobs.end; ++index) {
@@ -27,9 +23,10 @@ void measure(Work& work, const CostModel& costs) {
     piece.demand = {.cycles = static_cast<double>(clock.drained())};
     for (const ArrayGroup& group : piece.groups) piece.demand.crossbars += group.crossbars;
   }
-  const double meeting = meeting_cycles(costs);
+  const bool overlaps = costs.arch().cores > 1 && costs.arch().core.rob_size > 1;
+  const double meeting_cycles = overlaps ? meeting * multiply_cycles(costs) : 0;
   for (Feed& feed : work.feeds) {
-    feed.sender_cycles = feed.receiver_cycles = meeting;
+    feed.sender_cycles = feed.receiver_cycles = meeting_cycles;
     int32_t bytes = 0;
     ExchangeCost cost;
     for (const Action& move : feed.moves) {

@@ -24,8 +24,9 @@ struct PaceRules {
   double slack = 0.02;  // in intervals, between a result and its use
 };
 
-// Fills in the cycles of jobs and feeds, and the time and crossbars of each piece's demand.
-void measure(Work& work, const CostModel& costs);
+// Fills in the cycles of jobs and feeds, and the time and crossbars of each piece's demand. With a reorder buffer, each
+// end of a feed waits behind what the other has in flight: for `meeting` times the length of a multiply.
+void measure(Work& work, const CostModel& costs, double meeting);
 
 // Times the jobs, turns the feeds into jobs, and completes each piece's demand. Job::start ends below 1 when pipelined.
 void pace(Work& work, const CostModel& costs, const PaceRules& rules, double interval_cycles);

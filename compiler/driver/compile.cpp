@@ -3,6 +3,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <cmath>
+
 #include "compiler/driver/contest.h"
 #include "compiler/driver/scheduler_weights.h"
 #include "compiler/mapping/floor.h"
@@ -33,17 +36,39 @@ Recipe varied(Recipe recipe, std::string_view change) {
   return recipe;
 }
 
+void try_more_memory_cores(Contest& contest, const Recipe& recipe, const Outcome& outcome, const Arch& arch) {
+  double load = 0;
+  for (const Load& each : contest.winner()->proof.loads)
+    load += each.resource == Resource::global_memory ? each.load_ns : 0;
+
+  // Each of n cores may wait for all of that load, but has only an nth of the other work that accesses bring. That
+  // should end within the time of the average core, or add little to the load.
+  const double needed = (outcome.memory_core - load) / std::max(0.15 * load, 0.9 * outcome.total / arch.cores - load);
+  const auto cores = static_cast<int64_t>(std::clamp<double>(std::ceil(needed), 2, arch.cores));
+  Recipe some = varied(recipe, fmt::format("{} cores at global memory", cores));
+  some.memory_cores = cores;
+  contest.enter(some);
+
+  // With no limit on the rivals, the upper bound adds the load to an interval that is no shorter than it.
+  if (contest.winner()->proof.interval.upper_ns < 2 * load) return;
+  Recipe any = varied(recipe, "any core at global memory");
+  any.memory_cores = 0;
+  contest.enter(any);
+}
+
 // Changes that answer what held a recipe back.
 void try_remedies(Contest& contest, const Recipe& recipe, const Outcome& outcome, const Arch& arch) {
   const double interval = outcome.interval.lower_ns.value_or(outcome.busiest);
   if (arch.cores > 1 && outcome.memory_core > 0.85 * interval) {
-    Recipe several = varied(recipe, "several cores at global memory");
-    several.one_memory_core = false;
-    contest.enter(several);
+    try_more_memory_cores(contest, recipe, outcome, arch);
   } else if (recipe.pace.pipelined && outcome.parts == 1 && interval > 1.15 * outcome.busiest) {
     Recipe slacker = varied(recipe, "more slack");
     slacker.pace.slack = 0.12;
     contest.enter(slacker);
+  } else if (arch.core.rob_size > 1 && !recipe.in_order && interval < 0.92 * outcome.busiest) {
+    Recipe hidden = varied(recipe, "exchanges behind multiplies");
+    hidden.meeting = 0.05;
+    contest.enter(hidden);
   }
 }
 
@@ -111,7 +136,6 @@ Compilation compile(const ModelSource& model, const Arch& arch, const CompileOpt
   try_variations(contest, arch, by_latency);
 
   Contest::Winner& winner = *contest.winner();
-
   return {std::move(winner.built.program),
           std::move(winner.proof),
           {std::move(winner.built.layers), contest.candidates(), floor_ns, floor.reason, winner.outcome.parts},

@@ -18,7 +18,7 @@ bool displaces(const Bounds& challenger, const Bounds& holder);
 struct Outcome {
   double busiest = 0;       // the work of the busiest core
   double total = 0;         // of all cores
-  double memory_core = 0;   // of the core that alone uses global memory
+  double memory_core = 0;   // of the first core that uses global memory
   bool is_cramped = false;  // its data only just fits the local memories
   int32_t parts = 1;
   Bounds interval;  // empty if it had too much work to be worth scheduling

@@ -16,6 +16,10 @@ constexpr int64_t kRoundsActions = 1'200'000;  // no further round starts after 
 
 Arch as_scheduled(Arch arch, const Recipe& recipe) {
   if (recipe.in_order) arch.core.rob_size = 1;
+  // The upper bound lets every access wait for one of each rival. A schedule that allows for that keeps the bounds
+  // close.
+  arch.global_memory.read_latency_cycles *= std::max<int64_t>(recipe.memory_cores, 1);
+  arch.global_memory.write_latency_cycles *= std::max<int64_t>(recipe.memory_cores, 1);
   return arch;
 }
 
@@ -97,7 +101,7 @@ Builder::Builder(const Graph& graph, const Arch& arch, const CompileOptions& opt
 
 Draft Builder::draft_plan(const Recipe& recipe, const CostModel& costs, Plan plan) const {
   Work work = lower(graph_, stages_, plan, costs, options_.import.base_isa);
-  measure(work, costs);
+  measure(work, costs, recipe.meeting);
   double total = 1;
   double largest = 1;
   for (const Piece& piece : work.pieces) {
@@ -117,7 +121,7 @@ Draft Builder::draft(const Recipe& recipe) const {
   const TilingRules tiling{options_.tiling == "quick" ? TilingSolver::quick : TilingSolver::search, recipe.steps,
                            static_cast<int64_t>(recipe.memory_share * memory)};
   const PlanSpace space(graph_, stages_, costs, tiling, progress_);
-  PlanRules rules{recipe.one_memory_core, recipe.memory_share, recipe.pace.waiting == Waiting::in_global_memory,
+  PlanRules rules{recipe.memory_cores, recipe.memory_share, recipe.pace.waiting == Waiting::in_global_memory,
                   recipe.haste, std::vector<Correction>(stages_.size())};
   const auto rank = [&](const Draft& draft) {
     return std::pair(std::max(draft.assignment.fullest_bytes, memory), draft.assignment.busiest_cycles);

@@ -14,7 +14,8 @@ struct Recipe {
   double memory_share = 0.8;  // of a core's local memory that the plan may count on
   PaceRules pace;
   double haste = 0;              // see PlanRules
-  bool one_memory_core = true;   // only one core uses global memory
+  double meeting = 0.3;          // see measure()
+  int64_t memory_cores = 1;      // see PlanRules
   bool in_order = false;         // planned as if the reorder buffer had one entry
   int64_t core_divisor = 1;      // planned as if the chip had this many times fewer cores,
   int64_t crossbar_divisor = 1;  // and each core this many times fewer crossbars

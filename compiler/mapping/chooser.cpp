@@ -42,7 +42,7 @@ Chooser::Chooser(const PlanSpace& space, const PlanRules& rules, Range stages)
       const int64_t bytes = about.extent.size() * bytes_of(space.graph.tensors[about.tensor].bits);
       const Cycles cycles =
           about.role == Role::store ? space.costs.global_write(bytes) : space.costs.global_read(bytes);
-      global_memory_cycles_ += kMemoryHeadroom * cycles / arch_.global_memory.banks;
+      global_memory_cycles_ += kMemoryHeadroom * cycles / std::max(arch_.global_memory.banks, rules.memory_cores);
     }
     double& quickest = quickest_.emplace_back(kAnyTime);
     for (const TilingOption& option : space.options[stage])
@@ -51,7 +51,11 @@ Chooser::Chooser(const PlanSpace& space, const PlanRules& rules, Range stages)
 }
 
 bool Chooser::is_pinned(int64_t stage) const {
-  return rules_.one_memory_core && space_.stages[stage].uses_global_memory;
+  return rules_.memory_cores > 0 && space_.stages[stage].uses_global_memory;
+}
+
+int64_t Chooser::pinned_pieces(int64_t stage, const TilingOption& option) const {
+  return is_pinned(stage) ? ceil_div(option.pieces, rules_.memory_cores) : 0;
 }
 
 double Chooser::longest_piece(int64_t stage, double interval) const {
@@ -65,12 +69,11 @@ double Chooser::least_interval() const {
   double least = 1;
   for (int64_t stage = stages_.begin; stage < stages_.end; ++stage) {
     double work = kAnyTime;
-
     for (const TilingOption& option : space_.options[stage]) {
       work = std::min(work, corrected(stage, option, option.demand).cycles * option.pieces);
     }
     total += work;
-    least = std::max(least, is_pinned(stage) ? work : quickest_[stage - stages_.begin]);
+    least = std::max(least, is_pinned(stage) ? work / rules_.memory_cores : quickest_[stage - stages_.begin]);
   }
   return std::max({least, total / arch_.cores, global_memory_cycles_});
 }
@@ -99,7 +102,7 @@ const TilingOption* Chooser::cheapest(int64_t stage, double fanout, double inter
   double lowest = std::numeric_limits<double>::infinity();
   for (const TilingOption& option : space_.options[stage]) {
     const Demand demand = corrected(stage, option, option.with_sending(fanout));
-    if (demand.cycles * (is_pinned(stage) ? option.pieces : 1) > longest_piece(stage, interval)) continue;
+    if (demand.cycles * std::max<int64_t>(pinned_pieces(stage, option), 1) > longest_piece(stage, interval)) continue;
     const double largest = largest_share(demand, core);
     const double remainder = largest < 0.2 || largest > 1 ? 0 : 1 / std::floor(1 / largest) - largest;
     const double each = price.time * demand.cycles / interval + price.crossbars * demand.crossbars / core.crossbars +
@@ -140,14 +143,14 @@ bool Chooser::complete(Choice& choice, const Price& price, std::minstd_rand* noi
     if (!option) return false;
     choice.expected[stage - stages_.begin] = option->with_sending(fanout);
     choice.work += cycles() * option->pieces / choice.interval;
-    pinned += is_pinned(stage) ? cycles() * option->pieces : 0;
+    pinned += cycles() * pinned_pieces(stage, *option);
     add_fetches(stage, *option, fanouts);
   }
   return std::max(pinned, global_memory_cycles_) <= choice.interval;
 }
 
 void Chooser::pack_pieces(Choice& choice) const {
-  std::vector<Demand> items(1);  // the first stands for all pinned pieces
+  std::vector<Demand> items(rules_.memory_cores);  // the first stand for the pinned pieces
   std::vector<size_t> item_of;
   for (int64_t stage = stages_.begin; stage < stages_.end; ++stage) {
     const TilingOption& option = *choice.options[stage - stages_.begin];
@@ -156,8 +159,8 @@ void Chooser::pack_pieces(Choice& choice) const {
       Demand demand = largest;
       // Where time does not count, equal pieces keep the order in which they pass on partial sums.
       if (choice.interval < kAnyTime) demand.cycles *= relative_work(space_.stages[stage].extent, option.tiling, piece);
-      item_of.push_back(is_pinned(stage) ? 0 : items.size());
-      (is_pinned(stage) ? items[0] : items.emplace_back()) += demand;
+      item_of.push_back(is_pinned(stage) ? piece % rules_.memory_cores : items.size());
+      (is_pinned(stage) ? items[item_of.back()] : items.emplace_back()) += demand;
     }
   }
   const Demand core = capacity(choice.interval);

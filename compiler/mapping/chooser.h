@@ -32,6 +32,7 @@ class Chooser {
   struct Price;
 
   bool is_pinned(int64_t stage) const;
+  int64_t pinned_pieces(int64_t stage, const TilingOption& option) const;  // on the first core that uses global memory
   double longest_piece(int64_t stage, double interval) const;
   double least_interval() const;
   Demand capacity(double interval) const;

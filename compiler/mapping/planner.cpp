@@ -39,7 +39,7 @@ void require_memory(const PlanSpace& space) {
 Plan plan_in_parts(const PlanSpace& space, PlanRules rules) {
   const int64_t cores = space.costs.arch().cores;
   const auto count = std::ssize(space.stages);
-  rules.one_memory_core = false;
+  rules.memory_cores = 0;
   Plan plan;
   for (Range range{0, 1}; range.begin < count; range = {range.end, range.end + 1}) {
     Choice smallest = Chooser(space, rules, range).smallest();
@@ -84,7 +84,7 @@ Plan make_plan(const PlanSpace& space, const PlanRules& rules) {
     Choice smallest = chooser.smallest();
     needed = std::max(needed, smallest.packing.bins);
     if (smallest.packing.bins <= arch.cores) {
-      Plan plan{.one_memory_core = rules.one_memory_core};
+      Plan plan{.memory_cores = rules.memory_cores};
       append(plan, chooser.fastest(std::move(smallest)), arch.cores);
       return plan;
     }

@@ -20,7 +20,7 @@ struct Plan {
   std::vector<Demand> expected;      // of each stage's largest piece, before corrections
   std::vector<PlannedPiece> pieces;  // stage by stage, in the order of piece_shape
   int32_t parts = 0;
-  bool one_memory_core = false;  // the pieces that use global memory share a core, so that nothing contends for it
+  int64_t memory_cores = 0;  // as in PlanRules
 };
 
 // What the code of an earlier plan showed the estimates of a stage to miss.
@@ -30,7 +30,7 @@ struct Correction {
 };
 
 struct PlanRules {
-  bool one_memory_core = true;
+  int64_t memory_cores = 1;  // the pieces of each stage that uses global memory are dealt out to these; 0 for any
   double memory_share = 1;   // of a core's local memory that the estimates may fill
   bool eager_parts = false;  // cut the network into parts for want of memory, not only of crossbars
   // For one inference alone: no piece may take more than the interval over this, and long steps cost extra. Early and

@@ -69,6 +69,13 @@ def test_a_reorder_buffer_never_hurts(model):
     assert run(model, {"core.rob_size": 8})["interval_ns"] <= run(model, {})["interval_ns"]
 
 
+def test_cores_share_the_loading_when_one_would_be_the_bottleneck(model, tmp_path):
+    done = run_checked(model, tmp_path, {"cores": 64, "interconnect.memory_latency_ns": 400})
+    alone = done["explanation"]["candidates"][0]["bounds"]["lower_ns"]
+    assert "at global memory" in chosen(done)
+    assert done["bounds"]["upper_ns"] < alone / 4
+
+
 def test_a_candidate_that_runs_out_of_memory_yields_to_the_next(model, tmp_path):
     runs = [run_checked(model, tmp_path, {"core.local_memory.size": f"{size}KiB"}) for size in (14, 10, 8)]
     assert "core.local_memory.size" in runs[-1]["explanation"]["candidates"][0]["fate"]
