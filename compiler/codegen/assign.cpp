@@ -27,21 +27,26 @@ Packing share_cores(std::span<const Demand> items, Packing planned, const Arch& 
 
 }  // namespace
 
-Assignment assign(const Work& work, const Plan& plan, const std::vector<Stage>& stages, const Arch& arch) {
+Assignment assign(const Work& work, const Plan& plan, const Arch& arch) {
   Assignment result{std::vector<int32_t>(work.pieces.size())};
   std::vector<std::vector<size_t>> parts(plan.parts);
   for (size_t piece = 0; piece < work.pieces.size(); ++piece) parts[work.pieces[piece].part].push_back(piece);
   for (const std::vector<size_t>& pieces : parts) {
-    std::vector<Demand> items(plan.memory_cores);  // the first stand for the cores that use global memory
+    std::vector<Demand> items(plan.memory_cores);
+    std::map<int32_t, size_t> item_of_bundle;
+    for (int32_t bundle = 0; bundle < plan.memory_cores; ++bundle) item_of_bundle[bundle] = bundle;
     std::vector<size_t> item_of;
-    std::vector<int64_t> dealt(stages.size());
     Packing planned{std::vector<int32_t>(items.size()), 1};
     for (size_t index : pieces) {
       const Piece& piece = work.pieces[index];
-      const bool pinned = plan.memory_cores > 0 && !piece.only_holds && stages[piece.stage].uses_global_memory;
-      const size_t item = item_of.emplace_back(pinned ? dealt[piece.stage]++ % plan.memory_cores : items.size());
-      (pinned ? items[item] : items.emplace_back()) += piece.demand;
-      (pinned ? planned.bin_of[item] : planned.bin_of.emplace_back()) = piece.planned_core;
+      const size_t item = piece.only_holds
+                              ? items.size()
+                              : item_of_bundle.try_emplace(plan.pieces[index].bundle, items.size()).first->second;
+      items.resize(std::max(items.size(), item + 1));
+      items[item] += piece.demand;
+      item_of.push_back(item);
+      planned.bin_of.resize(items.size());
+      planned.bin_of[item] = piece.planned_core;
       planned.bins = std::max(planned.bins, piece.planned_core + 1);
     }
     const Packing packing = share_cores(items, std::move(planned), arch);

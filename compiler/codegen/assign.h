@@ -15,7 +15,7 @@ struct Assignment {
 };
 
 // Cores are numbered from 0, with no regard to where they lie.
-Assignment assign(const Work& work, const Plan& plan, const std::vector<Stage>& stages, const Arch& arch);
+Assignment assign(const Work& work, const Plan& plan, const Arch& arch);
 
 // Renumbers the cores by their places on the chip.
 void place(Assignment& assignment, const Work& work, const CostModel& costs);

@@ -184,7 +184,8 @@ Program emit(const Work& work, const Schedule& schedule, const Allocation& alloc
   std::vector<int32_t> first_group;
   for (size_t piece = 0; piece < work.pieces.size(); ++piece) {
     std::vector<ArrayGroup>& groups = program.cores[core_of_piece[piece]].groups;
-    first_group.push_back(static_cast<int32_t>(groups.size()));
+    const int32_t lender = work.pieces[piece].lender;
+    first_group.push_back(lender < 0 ? static_cast<int32_t>(groups.size()) : first_group[lender]);
     groups.insert(groups.end(), work.pieces[piece].groups.begin(), work.pieces[piece].groups.end());
   }
   std::set<std::pair<int32_t, int64_t>> loaded;  // pieces of one core share their equal constants

@@ -49,8 +49,10 @@ class ConvLowering {
 
   void load_weights() {
     const PieceShape& shape = builder_.shape;
-    const auto [first, is_new] = builder_.lowering.matrices.try_emplace({builder_.stage_index, shape.part, shape.depth},
-                                                                        static_cast<int32_t>(work_.matrices.size()));
+    const Plan& plan = builder_.lowering.plan;
+    const auto [first, is_new] = builder_.lowering.matrices.try_emplace(
+        {plan.twins_share ? builder_.stage.last_twin : builder_.stage_index, shape.part, shape.depth},
+        static_cast<int32_t>(work_.matrices.size()));
     pattern_ = make_pattern(conv_, builder_.tiling, shape.channels, shape.depth, arch_, is_new);
     if (is_new) {
       const TensorId weights = operation_.inputs[1];
@@ -59,7 +61,12 @@ class ConvLowering {
       for (Block& block : pattern_.blocks) work_.matrices.push_back({constant, std::move(block.weights)});
     }
     Piece& piece = work_.pieces[builder_.piece];
-    for (int64_t copy = 0; copy < unrolling_.copies; ++copy) {
+    if (plan.twins_share) {
+      const auto [lender, is_first] =
+          builder_.lowering.lenders.try_emplace(plan.pieces[builder_.piece].bundle, builder_.piece);
+      if (!is_first) piece.lender = lender->second;
+    }
+    for (int64_t copy = 0; copy < unrolling_.copies && piece.lender < 0; ++copy) {
       int32_t matrix = first->second;
       for (const Block& block : pattern_.blocks) {
         piece.groups.push_back({static_cast<int32_t>(block.crossbars), matrix++, piece.part});

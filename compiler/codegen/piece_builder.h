@@ -42,6 +42,7 @@ struct Lowering {
   std::vector<std::vector<Tile>> tiles;                                // for each stage, by [tile][strip][part]
   std::map<std::pair<TensorId, std::vector<Span>>, int32_t> excerpts;  // of constants
   std::map<std::tuple<int32_t, int64_t, int64_t>, int32_t> matrices;   // the first of each stage, part and depth
+  std::map<int32_t, int32_t> lenders;                                  // the first piece of each bundle of twins
   std::map<int32_t, Ref> stored_weights;                               // of each matrix, for rewriting
   std::unordered_map<TensorId, Ref> tables;
 };

@@ -183,8 +183,9 @@ std::vector<Range> add_holders(Work& work, const std::vector<std::vector<Feed*>>
             ? 0
             : std::min(owner.jobs.size(), static_cast<int64_t>(std::ceil(6 * held[piece] / memory_bytes)));
     holders.push_back({std::ssize(work.pieces), std::ssize(work.pieces) + count});
-    work.pieces.insert(work.pieces.end(), count,
-                       {owner.stage, owner.part, owner.planned_core, {}, {}, {}, {}, {}, true});
+    work.pieces.insert(
+        work.pieces.end(), count,
+        {.stage = owner.stage, .part = owner.part, .planned_core = owner.planned_core, .only_holds = true});
   }
   return holders;
 }

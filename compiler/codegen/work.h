@@ -77,6 +77,7 @@ struct Piece {
   Range buffers;  // that its steps use
   std::vector<ArrayGroup> groups;
   Demand demand;
+  int32_t lender = -1;      // an earlier piece of its core, whose array groups it uses in place of any of its own
   bool only_holds = false;  // it has no steps, and keeps waiting tiles of its stage in whichever core has room
 };
 

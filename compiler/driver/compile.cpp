@@ -16,14 +16,18 @@ namespace {
 
 using backend::Contest;
 using backend::Outcome;
+using backend::Overlap;
 using backend::Recipe;
+
+constexpr int64_t kUnpipelinedSteps = 48;  // a layer starts only when the one before it has done a step
+
+Recipe unpipelined() { return {"unpipelined", kUnpipelinedSteps, 0.8, {false}, 1}; }
 
 // Ever more frugal ways to build the program, for as long as none fits.
 std::vector<Recipe> first_recipes(bool pipelined, const Arch& arch) {
-  // Overlap ends with each step, so cores that overlap take fewer.
-  const int64_t steps = !pipelined ? 48 : arch.core.rob_size > 1 ? 10 : 14;
   using enum backend::Waiting;
-  std::vector<Recipe> recipes{{"streamed", steps, 0.8, {pipelined}, pipelined ? 0.0 : 1.0}};
+  // Overlap ends with each step, so cores that overlap take fewer.
+  std::vector<Recipe> recipes{pipelined ? Recipe{"streamed", arch.core.rob_size > 1 ? 10 : 14} : unpipelined()};
   recipes.push_back({"small tiles", 128, 0.6, {pipelined, on_other_cores, 4, 0.01}});
   if (pipelined) recipes.push_back({"one inference at a time", 128, 0.4, {false, on_other_cores, 2}});
   recipes.push_back({"waiting data in global memory", 128, 0.5, {false, in_global_memory, 2}});
@@ -31,85 +35,82 @@ std::vector<Recipe> first_recipes(bool pipelined, const Arch& arch) {
   return recipes;
 }
 
-Recipe varied(Recipe recipe, std::string_view change) {
-  recipe.name += fmt::format(", {}", change);
+double memory_load(const Proof& proof) {
+  double load = 0;
+  for (const Load& each : proof.loads) load += each.resource == Resource::global_memory ? each.load_ns : 0;
+  return load;
+}
+
+// Each of n cores may wait for all the memory's load, but has only an nth of the other work that accesses bring. That
+// should end within the time of the average core, or add little to the load.
+Recipe with_enough_memory_cores(Recipe recipe, const Outcome& outcome, double load, const Arch& arch) {
+  const int64_t cores = arch.cores / recipe.core_divisor;
+  const double needed = (outcome.memory_core - load) / std::max(0.15 * load, 0.9 * outcome.total / cores - load);
+  recipe.memory_cores = static_cast<int64_t>(std::min<double>(std::max(std::ceil(needed), 2.0), cores));
   return recipe;
 }
 
-void try_more_memory_cores(Contest& contest, const Recipe& recipe, const Outcome& outcome, const Arch& arch) {
-  double load = 0;
-  for (const Load& each : contest.winner()->proof.loads)
-    load += each.resource == Resource::global_memory ? each.load_ns : 0;
-
-  // Each of n cores may wait for all of that load, but has only an nth of the other work that accesses bring. That
-  // should end within the time of the average core, or add little to the load.
-  const double needed = (outcome.memory_core - load) / std::max(0.15 * load, 0.9 * outcome.total / arch.cores - load);
-  const auto cores = static_cast<int64_t>(std::clamp<double>(std::ceil(needed), 2, arch.cores));
-  Recipe some = varied(recipe, fmt::format("{} cores at global memory", cores));
-  some.memory_cores = cores;
-  contest.enter(some);
-
-  // With no limit on the rivals, the upper bound adds the load to an interval that is no shorter than it.
-  if (contest.winner()->proof.interval.upper_ns < 2 * load) return;
-  Recipe any = varied(recipe, "any core at global memory");
-  any.memory_cores = 0;
-  contest.enter(any);
-}
-
 // Changes that answer what held a recipe back.
-void try_remedies(Contest& contest, const Recipe& recipe, const Outcome& outcome, const Arch& arch) {
+void try_remedies(Contest& contest, Recipe recipe, const Outcome& outcome, const Arch& arch) {
   const double interval = outcome.interval.lower_ns.value_or(outcome.busiest);
-  if (arch.cores > 1 && outcome.memory_core > 0.85 * interval) {
-    try_more_memory_cores(contest, recipe, outcome, arch);
+  const double load = memory_load(contest.winner()->proof);
+  const bool waits_for_memory = recipe.memory_cores == 1 && arch.cores > 1 && outcome.memory_core > 0.85 * interval;
+  if (waits_for_memory) contest.enter(with_enough_memory_cores(recipe, outcome, load, arch));
+  if (waits_for_memory || recipe.memory_cores > 1) {
+    // With no limit on the rivals, the upper bound adds the load to an interval that is no shorter than it.
+    recipe.memory_cores = 0;
+    if (contest.winner()->proof.interval.upper_ns >= 2 * load) contest.enter(recipe);
   } else if (recipe.pace.pipelined && outcome.parts == 1 && interval > 1.15 * outcome.busiest) {
-    Recipe slacker = varied(recipe, "more slack");
-    slacker.pace.slack = 0.12;
-    contest.enter(slacker);
-  } else if (arch.core.rob_size > 1 && !recipe.in_order && interval < 0.92 * outcome.busiest) {
-    Recipe hidden = varied(recipe, "exchanges behind multiplies");
-    hidden.meeting = 0.05;
-    contest.enter(hidden);
+    recipe.more_slack = true;
+    contest.enter(recipe);
   }
 }
 
 // The planner is a heuristic, so a plan for a smaller chip now and then beats the one for this chip. Trying those keeps
 // more hardware from giving a longer interval.
-void try_smaller_chips(Contest& contest, const Recipe& base, const Arch& arch) {
+void try_smaller_chips(Contest& contest, const Arch& arch) {
+  const Recipe base = contest.winner()->recipe;
   const auto best = [&] { return contest.winner()->proof.interval.lower_ns.value_or(0); };
   const auto comes_near = [&](const Recipe& recipe) {
     const std::optional<Outcome> outcome = contest.enter(recipe);
-    if (!outcome || (outcome->busiest > 1.05 * best() && outcome->memory_core < outcome->busiest)) return false;
+    if (!outcome || outcome->busiest > 1.05 * std::max(best(), contest.winner()->outcome.busiest)) return false;
     try_remedies(contest, recipe, *outcome, arch);
     return true;
   };
-  for (int64_t divisor = 2; divisor <= arch.core.matrix.crossbars; divisor *= 2) {
-    Recipe recipe = varied(base, fmt::format("{} crossbars a core", arch.core.matrix.crossbars / divisor));
-    recipe.crossbar_divisor = divisor;
+  for (Recipe recipe = base; (recipe.crossbar_divisor *= 2) <= arch.core.matrix.crossbars;) {
     if (!comes_near(recipe)) break;
   }
-  for (int64_t divisor = 2; divisor <= arch.cores; divisor *= 2) {
-    if (contest.winner()->outcome.total * divisor / arch.cores > 1.25 * best()) break;
-    Recipe recipe = varied(base, fmt::format("{} cores", arch.cores / divisor));
-    recipe.core_divisor = divisor;
+  for (Recipe recipe = base; (recipe.core_divisor *= 2) <= arch.cores;) {
+    if (contest.winner()->outcome.total * recipe.core_divisor / arch.cores > 1.25 * best()) break;
+    recipe.memory_cores = std::min(recipe.memory_cores, arch.cores / recipe.core_divisor);
     if (!comes_near(recipe)) break;
   }
 }
 
+// Parts that take turns are not pipelined, and a full one has no room to replicate its slow layers.
+void try_other_parts(Contest& contest) {
+  Recipe recipe = contest.winner()->recipe;
+  if (recipe.steps < kUnpipelinedSteps) contest.enter(recipe = unpipelined());
+  recipe.part_share = 0.5;
+  contest.enter(recipe);
+}
+
+// Each varies the winner so far.
 void try_variations(Contest& contest, const Arch& arch, bool by_latency) {
-  const Recipe base = contest.winner()->recipe;
-  const Outcome outcome = contest.winner()->outcome;
-  try_remedies(contest, base, outcome, arch);
+  if (contest.winner()->outcome.parts > 1) try_other_parts(contest);
+  try_remedies(contest, contest.winner()->recipe, Outcome(contest.winner()->outcome), arch);
+  for (const Overlap overlap : {Overlap::exchanges_too, Overlap::none}) {
+    if (arch.core.rob_size == 1) break;
+    Recipe recipe = contest.winner()->recipe;
+    recipe.overlap = overlap;
+    if (const std::optional<Outcome> outcome = contest.enter(recipe)) try_remedies(contest, recipe, *outcome, arch);
+  }
   if (by_latency) {
-    Recipe recipe = varied(base, "layers spread twice as wide");
+    Recipe recipe = contest.winner()->recipe;
     recipe.haste = 2;
     contest.enter(recipe);
-  } else if (outcome.parts == 1) {
-    try_smaller_chips(contest, base, arch);
-  }
-  if (arch.core.rob_size > 1) {
-    Recipe recipe = varied(base, "no overlap");
-    recipe.in_order = true;
-    contest.enter(recipe);
+  } else {
+    try_smaller_chips(contest, arch);
   }
 }
 

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "compiler/target/errors.h"
 
 namespace pimcycle::backend {
@@ -18,7 +20,9 @@ std::optional<Outcome> Contest::enter(const Recipe& recipe) {
   if (winner_ &&
       candidates_[winner_->index].bounds.lower_ns.value_or(2 * floor_ns_) * (1 - kSelectionMargin) < floor_ns_)
     return std::nullopt;
-  Candidate& candidate = candidates_.emplace_back(Candidate{recipe.name});
+  const std::string name = name_of(recipe, arch_);
+  if (std::ranges::count(candidates_, name, &Candidate::name) > 0) return std::nullopt;
+  Candidate& candidate = candidates_.emplace_back(Candidate{name});
   try {
     return compete(recipe, candidate);
   } catch (const ResourceLimit& limit) {
@@ -35,11 +39,11 @@ Outcome Contest::compete(const Recipe& recipe, Candidate& candidate) {
   Outcome outcome{cores.busiest_cycles * period, cores.total_cycles * period, cores.memory_core_cycles * period,
                   cores.fullest_bytes > 0.75 * arch_.core.local_memory.size, draft.plan.parts};
   // A plan without overlap is measured as if none happened, so its work says little about its interval.
-  if (winner_ && !by_latency_ && !recipe.in_order) {
+  if (winner_ && !by_latency_ && recipe.overlap != Overlap::none) {
     const double excess = outcome.busiest / winner_->proof.interval.lower_ns.value_or(outcome.busiest) - 1;
     if (excess > 0) {
       candidate.fate = fmt::format("not scheduled: its busiest core has {:.0f}% more work than the lower bound of '{}'",
-                                   100 * excess, winner_->recipe.name);
+                                   100 * excess, candidates_[winner_->index].name);
       return outcome;
     }
   }
@@ -49,11 +53,11 @@ Outcome Contest::compete(const Recipe& recipe, Candidate& candidate) {
   outcome.interval = proof.interval;
   candidate.bounds = by_latency_ ? proof.latency : proof.interval;
   if (winner_ && !displaces(candidate.bounds, candidates_[winner_->index].bounds)) {
-    candidate.fate =
-        fmt::format("does not beat '{}' by {:.0f}% on both bounds", winner_->recipe.name, 100 * kSelectionMargin);
+    candidate.fate = fmt::format("does not beat '{}' by {:.0f}% on both bounds", candidates_[winner_->index].name,
+                                 100 * kSelectionMargin);
     return outcome;
   }
-  if (winner_) candidates_[winner_->index].fate = fmt::format("beaten by '{}'", recipe.name);
+  if (winner_) candidates_[winner_->index].fate = fmt::format("beaten by '{}'", candidate.name);
   candidate.fate = "chosen";
   winner_ = {candidates_.size() - 1, recipe, outcome, std::move(built), std::move(proof)};
   return outcome;

@@ -37,7 +37,8 @@ class Contest {
   Contest(const Builder& builder, const Arch& arch, bool by_latency, double floor_ns, const Progress& progress)
       : builder_(builder), arch_(arch), by_latency_(by_latency), floor_ns_(floor_ns), progress_(progress) {}
 
-  // Empty when the recipe hits a limit of the chip, or cannot win and is not tried. Any other failure is a Bug.
+  // Empty when the recipe hits a limit of the chip, was entered before, or cannot win and is not tried. Any other
+  // failure is a Bug.
   std::optional<Outcome> enter(const Recipe& recipe);
 
   std::optional<Winner>& winner() { return winner_; }

@@ -15,7 +15,7 @@ constexpr int kRounds = 4;                     // of planning, each corrected by
 constexpr int64_t kRoundsActions = 1'200'000;  // no further round starts after this many actions were drafted
 
 Arch as_scheduled(Arch arch, const Recipe& recipe) {
-  if (recipe.in_order) arch.core.rob_size = 1;
+  if (recipe.overlap == Overlap::none) arch.core.rob_size = 1;
   // The upper bound lets every access wait for one of each rival. A schedule that allows for that keeps the bounds
   // close.
   arch.global_memory.read_latency_cycles *= std::max<int64_t>(recipe.memory_cores, 1);
@@ -90,6 +90,20 @@ void describe_model(Manifest& manifest, const Graph& graph, const Work& work, co
 
 }  // namespace
 
+std::string name_of(const Recipe& recipe, const Arch& arch) {
+  std::string name(recipe.basis);
+  if (recipe.core_divisor > 1) name += fmt::format(", cores: {}", arch.cores / recipe.core_divisor);
+  if (recipe.crossbar_divisor > 1)
+    name += fmt::format(", crossbars: {}", arch.core.matrix.crossbars / recipe.crossbar_divisor);
+  if (recipe.memory_cores > 1) name += fmt::format(", {} memory cores", recipe.memory_cores);
+  if (recipe.memory_cores == 0) name += ", any memory cores";
+  if (recipe.overlap != Overlap::work) name += recipe.overlap == Overlap::none ? ", no overlap" : ", hidden exchanges";
+  if (recipe.part_share < 1) name += ", smaller parts";
+  if (recipe.more_slack) name += ", more slack";
+  if (recipe.haste > 1) name += ", spread wider";
+  return name;
+}
+
 Builder::Builder(const Graph& graph, const Arch& arch, const CompileOptions& options, const SchedulerWeights& weights,
                  const Progress& progress)
     : graph_(graph),
@@ -101,7 +115,7 @@ Builder::Builder(const Graph& graph, const Arch& arch, const CompileOptions& opt
 
 Draft Builder::draft_plan(const Recipe& recipe, const CostModel& costs, Plan plan) const {
   Work work = lower(graph_, stages_, plan, costs, options_.import.base_isa);
-  measure(work, costs, recipe.meeting);
+  measure(work, costs, recipe.overlap == Overlap::work ? 0.3 : 0.05);
   double total = 1;
   double largest = 1;
   for (const Piece& piece : work.pieces) {
@@ -109,9 +123,10 @@ Draft Builder::draft_plan(const Recipe& recipe, const CostModel& costs, Plan pla
     largest = std::max(largest, piece.demand.cycles);
   }
   PaceRules rules = recipe.pace;
+  if (recipe.more_slack) rules.slack = 0.12;
   rules.pipelined &= plan.parts == 1;
   pace(work, costs, rules, std::max(largest, total / costs.arch().cores / plan.parts));
-  Assignment assignment = assign(work, plan, stages_, costs.arch());
+  Assignment assignment = assign(work, plan, costs.arch());
   return {std::move(plan), std::move(work), std::move(assignment)};
 }
 
@@ -121,8 +136,12 @@ Draft Builder::draft(const Recipe& recipe) const {
   const TilingRules tiling{options_.tiling == "quick" ? TilingSolver::quick : TilingSolver::search, recipe.steps,
                            static_cast<int64_t>(recipe.memory_share * memory)};
   const PlanSpace space(graph_, stages_, costs, tiling, progress_);
-  PlanRules rules{recipe.memory_cores, recipe.memory_share, recipe.pace.waiting == Waiting::in_global_memory,
-                  recipe.haste, std::vector<Correction>(stages_.size())};
+  PlanRules rules{.memory_cores = recipe.memory_cores,
+                  .memory_share = recipe.memory_share,
+                  .eager_parts = recipe.pace.waiting == Waiting::in_global_memory,
+                  .part_share = recipe.part_share,
+                  .haste = recipe.haste,
+                  .corrections = std::vector<Correction>(stages_.size())};
   const auto rank = [&](const Draft& draft) {
     return std::pair(std::max(draft.assignment.fullest_bytes, memory), draft.assignment.busiest_cycles);
   };

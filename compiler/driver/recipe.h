@@ -8,18 +8,29 @@
 
 namespace pimcycle::backend {
 
+// What a plan counts on a reorder buffer for.
+enum class Overlap {
+  work,           // multiplies and additions overlap, but the ends of an exchange wait for what the other has in flight
+  exchanges_too,  // those hide behind the multiplies
+  none,
+};
+
 struct Recipe {
-  std::string name;
+  std::string_view basis;
   int64_t steps = 16;         // in which a piece does its work
   double memory_share = 0.8;  // of a core's local memory that the plan may count on
   PaceRules pace;
-  double haste = 0;              // see PlanRules
-  double meeting = 0.3;          // see measure()
-  int64_t memory_cores = 1;      // see PlanRules
-  bool in_order = false;         // planned as if the reorder buffer had one entry
+  double haste = 0;  // these three as in PlanRules
+  int64_t memory_cores = 1;
+  double part_share = 1;
+  Overlap overlap = Overlap::work;
+  bool more_slack = false;
   int64_t core_divisor = 1;      // planned as if the chip had this many times fewer cores,
   int64_t crossbar_divisor = 1;  // and each core this many times fewer crossbars
 };
+
+// Its basis, and how it departs from that.
+std::string name_of(const Recipe& recipe, const Arch& arch);
 
 // A plan with its code, measured but not yet scheduled.
 struct Draft {

@@ -52,12 +52,16 @@ struct Axis {
   int64_t stride = 1;
   int64_t dilation = 1;
   int64_t pad = 0;
+
+  auto operator<=>(const Axis&) const = default;
 };
 
 struct Window {
   int64_t images = 1;
   Axis y;
   Axis x;
+
+  auto operator<=>(const Window&) const = default;
 };
 
 // On crossbars; a matrix product with a weight is a 1x1 convolution. Inputs: the image, whatever its extent, read as
@@ -68,6 +72,8 @@ struct Conv {
   int64_t input_channels = 0;
   int64_t output_channels = 0;
   int64_t groups = 1;
+
+  auto operator<=>(const Conv&) const = default;
 };
 
 // Folds each window with vvmax or vvadd; a window with no input gives 0. Input and output are equally wide. A

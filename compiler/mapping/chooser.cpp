@@ -50,6 +50,11 @@ Chooser::Chooser(const PlanSpace& space, const PlanRules& rules, Range stages)
   }
 }
 
+// The stage whose tiling it takes.
+int64_t Chooser::chooser_for(int64_t stage) const {
+  return rules_.twins_share ? space_.stages[stage].last_twin : stage;
+}
+
 bool Chooser::is_pinned(int64_t stage) const {
   return rules_.memory_cores > 0 && space_.stages[stage].uses_global_memory;
 }
@@ -83,10 +88,13 @@ Demand Chooser::capacity(double interval) const {
           std::max<int64_t>(1, static_cast<int64_t>(arch_.core.local_memory.size * rules_.memory_share))};
 }
 
+// Where twins share their crossbars, the last stands for them all.
 Demand Chooser::corrected(int64_t stage, const TilingOption& option, const Demand& expected) const {
+  if (chooser_for(stage) != stage) return {};
   const Correction& correction = rules_.corrections[stage];
-  return {expected.cycles * correction.time_factor, expected.crossbars,
-          expected.memory_bytes + correction.waiting_bytes / option.pieces};
+  const int64_t times = rules_.twins_share ? space_.stages[stage].twins : 1;
+  return {times * expected.cycles * correction.time_factor, expected.crossbars,
+          times * (expected.memory_bytes + correction.waiting_bytes / option.pieces)};
 }
 
 // Of a stage whose results are fetched `fanout` times over.
@@ -138,6 +146,7 @@ bool Chooser::complete(Choice& choice, const Price& price, std::minstd_rand* noi
     const double fanout = fanouts[stage] > 0 ? fanouts[stage] : 1;
     const TilingOption*& option = choice.options[stage - stages_.begin];
     const auto cycles = [&] { return corrected(stage, *option, option->with_sending(fanout)).cycles; };
+    if (chooser_for(stage) != stage) option = choice.options[chooser_for(stage) - stages_.begin];
     if (!option || cycles() > longest_piece(stage, choice.interval))
       option = cheapest(stage, fanout, choice.interval, price, noise);
     if (!option) return false;
@@ -150,26 +159,29 @@ bool Chooser::complete(Choice& choice, const Price& price, std::minstd_rand* noi
 }
 
 void Chooser::pack_pieces(Choice& choice) const {
-  std::vector<Demand> items(rules_.memory_cores);  // the first stand for the pinned pieces
-  std::vector<size_t> item_of;
+  std::vector<Demand> bundles(rules_.memory_cores);
+  std::vector<int64_t> first_bundle(stages_.size(), -1);
+  choice.bundle_of.clear();
   for (int64_t stage = stages_.begin; stage < stages_.end; ++stage) {
     const TilingOption& option = *choice.options[stage - stages_.begin];
     const Demand largest = corrected(stage, option, choice.expected[stage - stages_.begin]);
+    int64_t& first = first_bundle[chooser_for(stage) - stages_.begin];
+    if (first < 0 && !is_pinned(stage)) {
+      first = std::ssize(bundles);
+      bundles.resize(first + option.pieces);
+    }
     for (int64_t piece = 0; piece < option.pieces; ++piece) {
       Demand demand = largest;
       // Where time does not count, equal pieces keep the order in which they pass on partial sums.
       if (choice.interval < kAnyTime) demand.cycles *= relative_work(space_.stages[stage].extent, option.tiling, piece);
-      item_of.push_back(is_pinned(stage) ? piece % rules_.memory_cores : items.size());
-      (is_pinned(stage) ? items[item_of.back()] : items.emplace_back()) += demand;
+      bundles[choice.bundle_of.emplace_back(is_pinned(stage) ? piece % rules_.memory_cores : first + piece)] += demand;
     }
   }
   const Demand core = capacity(choice.interval);
-  const Packing packing = pack(items, core);
-  choice.packing = {{}, packing.bins};
-  for (size_t item : item_of) choice.packing.bin_of.push_back(packing.bin_of[item]);
+  choice.packing = pack(bundles, core);
   choice.left_over = 0;
-  for (size_t item = 0; item < items.size(); ++item) {
-    if (packing.bin_of[item] >= arch_.cores) choice.left_over += largest_share(items[item], core);
+  for (size_t bundle = 0; bundle < bundles.size(); ++bundle) {
+    if (choice.packing.bin_of[bundle] >= arch_.cores) choice.left_over += largest_share(bundles[bundle], core);
   }
 }
 
@@ -212,7 +224,7 @@ Choice Chooser::refine(Choice best) const {
     if (!complete(next, kPrices[random() % std::size(kPrices)], &random)) continue;
     if (current && next.options == current->options) continue;
     pack_pieces(next);
-    items += std::ssize(next.packing.bin_of);
+    items += std::ssize(next.bundle_of);
     if (next.packing.bins <= arch_.cores) {
       best = std::move(next);
       current.reset();

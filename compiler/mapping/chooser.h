@@ -13,7 +13,8 @@ struct Choice {
   double interval = 0;                       // that every core's work fits
   std::vector<const TilingOption*> options;  // for each stage of the run
   std::vector<Demand> expected;              // of each stage's largest piece, sending included
-  Packing packing;                           // of all pieces
+  std::vector<int32_t> bundle_of;            // each piece; see PlannedPiece
+  Packing packing;                           // of the bundles
   double left_over = 0;                      // the cores' worth of pieces that found no room
   double work = 0;                           // in intervals
 };
@@ -31,6 +32,7 @@ class Chooser {
  private:
   struct Price;
 
+  int64_t chooser_for(int64_t stage) const;
   bool is_pinned(int64_t stage) const;
   int64_t pinned_pieces(int64_t stage, const TilingOption& option) const;  // on the first core that uses global memory
   double longest_piece(int64_t stage, double interval) const;

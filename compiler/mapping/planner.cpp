@@ -14,9 +14,10 @@ void append(Plan& plan, const Choice& choice, int64_t cores) {
   int32_t parts = plan.parts;
   for (size_t i = 0; i < choice.options.size(); ++i) {
     for (int64_t piece = 0; piece < choice.options[i]->pieces; ++piece) {
-      const int32_t bin = choice.packing.bin_of[next++];
+      const int32_t bundle = choice.bundle_of[next++];
+      const int32_t bin = choice.packing.bin_of[bundle];
       plan.pieces.push_back({static_cast<int32_t>(plan.tilings.size()), static_cast<int32_t>(plan.parts + bin / cores),
-                             static_cast<int32_t>(bin % cores)});
+                             static_cast<int32_t>(bin % cores), bundle});
       parts = std::max(parts, plan.pieces.back().part + 1);
     }
     plan.tilings.push_back(choice.options[i]->tiling);
@@ -45,7 +46,7 @@ Plan plan_in_parts(const PlanSpace& space, PlanRules rules) {
     Choice smallest = Chooser(space, rules, range).smallest();
     while (range.end < count && smallest.packing.bins <= cores) {
       Choice longer = Chooser(space, rules, {range.begin, range.end + 1}).smallest();
-      if (longer.packing.bins > cores) break;
+      if (longer.packing.bins > rules.part_share * cores) break;
       smallest = std::move(longer);
       ++range.end;
     }
@@ -77,25 +78,32 @@ Plan make_plan(const PlanSpace& space, const PlanRules& rules) {
   const bool can_rewrite = arch.core.matrix.crossbar.write_latency_ns > 0;
   // Estimates of memory add up buffers that never live at the same time, so they alone do not rule a plan out.
   PlanRules tried = rules;
-  int32_t needed = 0;
-  for (double share : {rules.memory_share, 1.5, 1e6}) {
-    tried.memory_share = share;
-    const Chooser chooser(space, tried, {0, std::ssize(space.stages)});
-    Choice smallest = chooser.smallest();
-    needed = std::max(needed, smallest.packing.bins);
-    if (smallest.packing.bins <= arch.cores) {
-      Plan plan{.memory_cores = rules.memory_cores};
-      append(plan, chooser.fastest(std::move(smallest)), arch.cores);
-      return plan;
+  const bool has_twins = std::ranges::any_of(space.stages, [](const Stage& stage) { return stage.twins > 1; });
+  int32_t least_needed = INT32_MAX;
+  for (const bool twins_share : {false, true}) {
+    if (twins_share && !has_twins) break;
+    tried.twins_share = twins_share;
+    int32_t needed = 0;
+    for (double share : {rules.memory_share, 1.5, 1e6}) {
+      tried.memory_share = share;
+      const Chooser chooser(space, tried, {0, std::ssize(space.stages)});
+      Choice smallest = chooser.smallest();
+      needed = std::max(needed, smallest.packing.bins);
+      if (smallest.packing.bins <= arch.cores) {
+        Plan plan{.memory_cores = rules.memory_cores, .twins_share = twins_share};
+        append(plan, chooser.fastest(std::move(smallest)), arch.cores);
+        return plan;
+      }
+      if (can_rewrite && rules.eager_parts) break;
     }
-    if (can_rewrite && rules.eager_parts) break;
+    least_needed = std::min(least_needed, needed);
   }
   if (can_rewrite) return plan_in_parts(space, rules);
   require_memory(space);
   throw ResourceLimit(
       fmt::format("the network needs about {} cores to hold it, but the chip has {}; raise cores, or set "
                   "core.matrix.crossbar.write_latency_ns so that the crossbars can be rewritten",
-                  needed, arch.cores));
+                  least_needed, arch.cores));
 }
 
 }  // namespace pimcycle::backend

@@ -12,7 +12,8 @@ namespace pimcycle::backend {
 struct PlannedPiece {
   int32_t stage = 0;
   int32_t part = 0;
-  int32_t core = 0;  // one assignment within the crossbars of every core; not yet a place on the chip
+  int32_t core = 0;    // one assignment within the crossbars of every core; not yet a place on the chip
+  int32_t bundle = 0;  // pieces of one bundle must share a core; the first memory_cores bundles use global memory
 };
 
 struct Plan {
@@ -20,7 +21,8 @@ struct Plan {
   std::vector<Demand> expected;      // of each stage's largest piece, before corrections
   std::vector<PlannedPiece> pieces;  // stage by stage, in the order of piece_shape
   int32_t parts = 0;
-  int64_t memory_cores = 0;  // as in PlanRules
+  int64_t memory_cores = 0;  // these two as in PlanRules
+  bool twins_share = false;
 };
 
 // What the code of an earlier plan showed the estimates of a stage to miss.
@@ -33,6 +35,8 @@ struct PlanRules {
   int64_t memory_cores = 1;  // the pieces of each stage that uses global memory are dealt out to these; 0 for any
   double memory_share = 1;   // of a core's local memory that the estimates may fill
   bool eager_parts = false;  // cut the network into parts for want of memory, not only of crossbars
+  double part_share = 1;     // of the cores, that a part may fill before anything is replicated
+  bool twins_share = false;  // the same pieces of twin stages lie on one core, and use the same crossbars
   // For one inference alone: no piece may take more than the interval over this, and long steps cost extra. Early and
   // late layers then share cores, since they never run at once. 0 plans for throughput.
   double haste = 0;

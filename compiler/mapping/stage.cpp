@@ -167,9 +167,31 @@ class Fuser {
   std::vector<Stage> stages_;
 };
 
+void find_twins(const Graph& graph, std::vector<Stage>& stages) {
+  std::map<std::tuple<TensorId, Conv, int32_t, int32_t>, std::vector<int32_t>> families;
+  for (int32_t index = 0; index < std::ssize(stages); ++index) {
+    stages[index].last_twin = index;
+    const Conv* conv = head_as<Conv>(graph, stages[index]);
+    if (!conv) continue;
+    const Operation& head = graph.operations[stages[index].operations[0]];
+    families[{head.inputs[1], *conv, graph.tensors[head.inputs[0]].bits, graph.tensors[head.output].bits}].push_back(
+        index);
+  }
+  for (const auto& [shapes, members] : families) {
+    for (int32_t index : members) {
+      stages[index].twins = static_cast<int32_t>(members.size());
+      stages[index].last_twin = members.back();
+    }
+  }
+}
+
 }  // namespace
 
-std::vector<Stage> form_stages(const Graph& graph, int64_t cores) { return Fuser(graph).run(cores); }
+std::vector<Stage> form_stages(const Graph& graph, int64_t cores) {
+  std::vector<Stage> stages = Fuser(graph).run(cores);
+  find_twins(graph, stages);
+  return stages;
+}
 
 std::vector<Layer> layers_with_ports(const Graph& graph) {
   std::vector<Layer> layers = graph.layers;

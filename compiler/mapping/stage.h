@@ -39,6 +39,10 @@ struct Stage {
   int32_t layer = 0;  // ports count on from the graph's layers: inputs, then outputs
   bool uses_global_memory = false;
   std::vector<StageInput> inputs;
+
+  // Twins multiply by the same weights in the same shapes, as the steps of a recurrent layer do.
+  int32_t twins = 1;  // itself included
+  int32_t last_twin = 0;
 };
 
 // Each stage comes after those that it reads.

@@ -72,7 +72,7 @@ def test_a_reorder_buffer_never_hurts(model):
 def test_cores_share_the_loading_when_one_would_be_the_bottleneck(model, tmp_path):
     done = run_checked(model, tmp_path, {"cores": 64, "interconnect.memory_latency_ns": 400})
     alone = done["explanation"]["candidates"][0]["bounds"]["lower_ns"]
-    assert "at global memory" in chosen(done)
+    assert "memory cores" in chosen(done)
     assert done["bounds"]["upper_ns"] < alone / 4
 
 

@@ -74,3 +74,29 @@ def test_recurrent_layers(runner, cell, gates, direction):
 def test_products_of_two_activations_use_no_crossbar(runner):
     model = Model('y = Einsum<equation="bik,bjk->bij">(p, q)', {"p": (2, 3, 8), "q": (2, 4, 8)})
     assert runner.check(model)["crossbars_used"] == 0
+
+
+@pytest.mark.parametrize("objective", ["throughput", "latency"])
+def test_steps_share_their_crossbars_where_each_cannot_have_its_own(runner, objective):
+    weights = {"w": 0.2 * normal(1, 96, 8), "r": 0.2 * normal(1, 96, 24), "b": (1, 192)}
+    model = Model("y = LSTM<hidden_size=24>(x, w, r, b)", {"x": (30, 1, 8)}, **weights)
+    crossbar = {"core.matrix.crossbar.rows": 16, "core.matrix.crossbar.columns": 128}
+    report = runner.check(model, "--objective", objective, chip={"cores": 3, "core.matrix.crossbars": 4, **crossbar})
+    assert report["crossbars_used"] <= 12
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_convolution_that_recurs_streams_through_one_set_of_crossbars(runner, seed):
+    rng = np.random.default_rng(seed)
+    channels, size, kernel = rng.integers(4, 20), rng.integers(2, 9), rng.choice([1, 3])
+    steps = [f"c{i} = Conv<pads={[int(kernel) // 2] * 4}>(x{i}, w, b) x{i + 1} = Tanh(c{i})" for i in range(24)]
+    weights = normal(channels, channels, kernel, kernel) / (kernel * channels)
+    model = Model(
+        " ".join(steps), {"x0": (1, channels, size, size)}, outputs="x24", w=np.float32(weights), b=(channels,)
+    )
+    chip = {"cores": 4, "core.matrix.crossbars": 5, "core.matrix.crossbar.rows": 16, "core.rob_size": 1 + seed % 3}
+    images = normal(40, 1, channels, size, size)
+    [got] = runner.outputs(model.proto, [images], chip=chip | {"core.matrix.crossbar.columns": 256})
+    for image, result in zip(images[::13], got[::13], strict=True):
+        model.inputs["x0"] = image
+        np.testing.assert_allclose(result, model.expected()[0], atol=1e-4)
