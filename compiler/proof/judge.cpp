@@ -77,7 +77,7 @@ void place_interval(const Proof& proof, const Measurement& measured, Feedback& f
 }  // namespace
 
 Feedback judge(const Proof& proof, const Measurement& measured) {
-  if (!measured.modelled) return {.explanation = "nothing is proved of a run with a user's own global memory"};
+  if (!measured.modelled) return {.explanation = "nothing is proved of a run with a user's own memory or network"};
   if (!proof.interval.lower_ns || !proof.interval.upper_ns) return {.explanation = "the interval has no proved bounds"};
   Feedback feedback{.verdict = Verdict::holds,
                     .explanation = "the makespan lies within what is proved of a run this long"};

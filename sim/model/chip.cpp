@@ -10,7 +10,7 @@
 #include "sim/model/global_memory.h"
 #include "sim/model/interconnect.h"
 #include "sim/model/memory_bridge.h"
-#include "sim/model/user_memory.h"
+#include "sim/model/user_models.h"
 
 namespace pimcycle::model {
 namespace {
@@ -41,7 +41,8 @@ class Chip : public sc_core::sc_module {
         plan_(plan),
         run_(run),
         alarms_("alarms", kernel),
-        interconnect_("interconnect", kernel, job.cost.network(), job.cost.arch().cores, ends_of(job.program)),
+        interconnect_("interconnect", kernel, job.cost.network(), job.cost.arch().cores, ends_of(job.program),
+                      static_cast<bool>(job.options.network)),
         context_{job.cost.arch(), plan_.limits,         run.ledger,
                  alarms_,         interconnect_.pool(), [this](size_t index) { generation_begins(index); }},
         bridge_("memory_bridge", kernel, interconnect_.pool(), job.cost.arch(),
@@ -57,9 +58,13 @@ class Chip : public sc_core::sc_module {
     interconnect_.attach(kGlobalMemory, bridge_);
     if (job.options.global_memory) {
       users_memory_ = job.options.global_memory();
-      users_memory_->bind(bridge_.memory);
+      users_memory_->bind(bridge_.memory.socket);
     } else {
-      bridge_.memory.bind(memory_.emplace("global_memory", kernel, job.cost).socket);
+      bridge_.memory.socket.bind(memory_.emplace("global_memory", kernel, job.cost).socket);
+    }
+    if (job.options.network) {
+      users_network_ = job.options.network();
+      users_network_->bind(interconnect_.bridge()->network.socket);
     }
   }
 
@@ -67,24 +72,27 @@ class Chip : public sc_core::sc_module {
   // the newest into its place. In this order, every search ends at once.
   ~Chip() override {
     oldest_.reset();
+    users_network_.reset();
     users_memory_.reset();
     memory_.reset();
     while (!cores_.empty()) cores_.pop_back();
   }
 
   void run() {
-    // A user's memory may have a clock, and then the kernel never runs dry.
+    const bool may_run_for_ever = job_.options.has_user_model();  // which may have a clock
     do {
-      kernel_.run(users_memory_ ? std::optional(kSliceCycles) : std::nullopt);
+      kernel_.run(may_run_for_ever ? std::optional(kSliceCycles) : std::nullopt);
       if (std::exchange(snapshot_due_, false)) seek_repeat();
-    } while (!kernel_.starved() && (!users_memory_ || busy()));
+    } while (!kernel_.starved() && (!may_run_for_ever || busy()));
     check_finished();
     collect();
   }
 
  private:
+  bool in_users_network() const { return users_network_ && !interconnect_.bridge()->idle(); }
+
   bool busy() const {
-    return !interconnect_.idle() || !alarms_.idle() ||
+    return !interconnect_.idle() || in_users_network() || !alarms_.idle() ||
            std::ranges::any_of(cores_, std::mem_fn(&CoreModule::awaits_memory));
   }
 
@@ -131,6 +139,7 @@ class Chip : public sc_core::sc_module {
   }
 
   void check_finished() const {
+    if (in_users_network()) throw ProgramFault("deadlock: the network never delivered a message");
     std::vector<Standstill> standstills(job_.scripts.size());
     for (size_t i = 0; i < cores_.size(); ++i) {
       if (cores_[i]->awaits_memory()) throw ProgramFault("deadlock: the global memory never answered a request");
@@ -166,6 +175,7 @@ class Chip : public sc_core::sc_module {
   MemoryBridge bridge_;
   std::optional<GlobalMemory> memory_;
   std::unique_ptr<UserMemory> users_memory_;
+  std::unique_ptr<UserNetwork> users_network_;
   std::vector<std::unique_ptr<CoreModule>> cores_;  // those with instructions
   std::vector<size_t> indices_;                     // of each in Program::cores
 

@@ -5,14 +5,22 @@
 namespace pimcycle::model {
 
 InterconnectModule::InterconnectModule(const sc_core::sc_module_name& name, const Kernel& kernel,
-                                       const Network& network, int64_t cores, const std::vector<int32_t>& ends)
+                                       const Network& network, int64_t cores, const std::vector<int32_t>& ends,
+                                       bool users_network)
     : sc_module(name), kernel_(kernel), launch_(network.routed() ? network.launch() : 0), ends_(cores - kGlobalMemory) {
   for (int32_t id : ends) {
     const std::string label = id == kGlobalMemory ? "memory" : "core_" + std::to_string(id);
     end(id).socket = std::make_unique<tlm::tlm_target_socket<32, LinkProtocol>>(label.c_str());
     end(id).socket->bind(*this);
   }
-  if (network.routed()) links_ = std::make_unique<Links>(network.links());
+  if (users_network) {
+    bridge_ = std::make_unique<NetworkBridge>("network_bridge", kernel, [this](Message& message) {
+      arrivals_.push(message);
+      work_.notify();
+    });
+  } else if (network.routed()) {
+    links_ = std::make_unique<Links>(network.links());
+  }
   SC_HAS_PROCESS(InterconnectModule);
   SC_METHOD(wake);
   sensitive << work_;
@@ -39,6 +47,8 @@ inline void InterconnectModule::accept(Message& message) {
   // Handing a message over here would re-enter the core that is posting this one.
   if (!delivering_) work_.notify();
   if (message.kind == Message::Kind::acknowledge) return arrivals_.push(message);
+  if (bridge_) [[unlikely]]
+    return bridge_->launch(message);
   const Passage& passage = *message.passage;
   Cycles leaves = message.time;
   if (message.source != kGlobalMemory) {

@@ -6,14 +6,16 @@
 
 #include "sim/model/kernel.h"
 #include "sim/model/links.h"
+#include "sim/model/network_bridge.h"
 #include "sim/model/protocol.h"
 
 namespace pimcycle::model {
 
 class InterconnectModule final : public tlm::tlm_fw_transport_if<LinkProtocol>, public sc_core::sc_module {
  public:
+  // A user's network, if there is one, takes the place of the queues and links.
   InterconnectModule(const sc_core::sc_module_name& name, const Kernel& kernel, const Network& network, int64_t cores,
-                     const std::vector<int32_t>& ends);
+                     const std::vector<int32_t>& ends, bool users_network);
   ~InterconnectModule() override;
 
   // `id` is one of the ends that it was built with. A message to any other is lost.
@@ -26,6 +28,7 @@ class InterconnectModule final : public tlm::tlm_fw_transport_if<LinkProtocol>, 
 
   MessagePool& pool() { return pool_; }
   const Links* links() const { return links_.get(); }
+  NetworkBridge* bridge() const { return bridge_.get(); }
   bool idle() const { return arrivals_.empty() && (!links_ || links_->idle()); }
   void record(Snapshot& snapshot) const;
 
@@ -49,7 +52,8 @@ class InterconnectModule final : public tlm::tlm_fw_transport_if<LinkProtocol>, 
   MessagePool pool_;
   std::vector<End> ends_;
   std::unique_ptr<Links> links_;  // null under the table topology
-  MessageStack arrivals_;         // known, and not handed over yet
+  std::unique_ptr<NetworkBridge> bridge_;
+  MessageStack arrivals_;  // known, and not handed over yet
   bool delivering_ = false;
   sc_core::sc_event work_;
 };

@@ -14,7 +14,6 @@ MemoryBridge::MemoryBridge(const sc_core::sc_module_name& name, const Kernel& ke
       kernel_(kernel),
       charge_reply_(arch.interconnect.charge_load_reply),
       users_target_(users_target) {
-  memory.bind(no_return_);
   SC_HAS_PROCESS(MemoryBridge);
   if (users_target) {
     SC_THREAD(serve_for_ever);
@@ -53,19 +52,14 @@ void MemoryBridge::serve(const Request& request) {
   const bool writes = request.errand->form == Form::st;
   const int64_t bytes = request.errand->action->bytes;
   if (users_target_) buffer_.assign(bytes, 0);
-  payload_.set_command(writes ? tlm::TLM_WRITE_COMMAND : tlm::TLM_READ_COMMAND);
-  payload_.set_address(request.address);
-  payload_.set_data_ptr(buffer_.data());
-  payload_.set_data_length(bytes);
-  payload_.set_streaming_width(bytes);
-  payload_.set_dmi_allowed(false);
-  payload_.set_response_status(bytes ? tlm::TLM_INCOMPLETE_RESPONSE : tlm::TLM_OK_RESPONSE);
-
   sc_core::sc_time delay;
-  if (bytes || !users_target_) memory->b_transport(payload_, delay);  // the base protocol has no empty access
-  if (payload_.is_response_error()) {
-    throw ProgramFault(fmt::format("core {}: the global memory answered {} to {} bytes at address {}", request.source,
-                                   payload_.get_response_string(), bytes, request.address));
+  if (bytes || !users_target_) {  // the base protocol has no empty access
+    const tlm::tlm_command command = writes ? tlm::TLM_WRITE_COMMAND : tlm::TLM_READ_COMMAND;
+    delay = memory.transport(payload_, command, request.address, buffer_.data(), bytes);
+    if (payload_.is_response_error()) {
+      throw ProgramFault(fmt::format("core {}: the global memory answered {} to {} bytes at address {}", request.source,
+                                     payload_.get_response_string(), bytes, request.address));
+    }
   }
   const Cycles served = kernel_.cycles(sc_core::sc_time_stamp() + delay);
   const Message::Kind kind = writes || !charge_reply_ ? Message::Kind::acknowledge : Message::Kind::answer;

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "compiler/target/arch.h"
+#include "sim/model/initiator.h"
 #include "sim/model/kernel.h"
 #include "sim/model/protocol.h"
 
@@ -12,7 +13,7 @@ namespace pimcycle::model {
 
 class MemoryBridge final : public Endpoint {
  public:
-  tlm::tlm_initiator_socket<32> memory{"memory"};
+  Initiator memory{"memory"};
 
   // A user's target may wait and may touch the data, so it is called from a thread and given a buffer.
   MemoryBridge(const sc_core::sc_module_name& name, const Kernel& kernel, MessagePool& pool, const Arch& arch,
@@ -23,15 +24,6 @@ class MemoryBridge final : public Endpoint {
   void record(Snapshot& snapshot) const;
 
  private:
-  // Only b_transport is used, so nothing comes back on this path.
-  struct NoReturn : tlm::tlm_bw_transport_if<> {
-    tlm::tlm_sync_enum nb_transport_bw(tlm::tlm_generic_payload& /*payload*/, tlm::tlm_phase& /*phase*/,
-                                       sc_core::sc_time& /*delay*/) override {
-      return tlm::TLM_COMPLETED;
-    }
-    void invalidate_direct_mem_ptr(sc_dt::uint64 /*start*/, sc_dt::uint64 /*end*/) override {}
-  };
-
   struct Request {
     Cycles time = 0;
     int32_t source = 0;
@@ -48,7 +40,6 @@ class MemoryBridge final : public Endpoint {
   const Kernel& kernel_;
   bool charge_reply_;
   bool users_target_;
-  NoReturn no_return_;
   std::vector<Request> requests_;  // a heap
   sc_core::sc_event due_;
   tlm::tlm_generic_payload payload_;

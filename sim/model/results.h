@@ -119,7 +119,7 @@ struct Simulation {
   double global_memory_busy_ns = 0;  // of the busiest bank
   Contention contention;
   CrossbarWrites crossbar_writes;
-  bool modelled = true;  // false with a user's own global memory
+  bool modelled = true;  // false with a user's own memory or network
 
   // When the last core ended each of the first generations. The differences converge on the interval.
   std::vector<double> generation_ends_ns;

@@ -68,8 +68,8 @@ Simulation simulate_to_steady_state(const Job& job) {
   SteadyState steady;
   steady.latency_ns = run_chip(job, {{depth + 1}, false, "measuring the latency"}).makespan * arch.core.period_ns;
 
-  // The state of a user's memory cannot be seen, so no repeat would prove anything.
-  Run run = run_chip(job, {{budget_generations(job)}, !job.options.global_memory, "seeking the steady state"});
+  // The state of a user's model cannot be seen, so no repeat would prove anything.
+  Run run = run_chip(job, {{budget_generations(job)}, !job.options.has_user_model(), "seeking the steady state"});
   if (run.repeat) {
     steady.interval_ns = static_cast<double>(run.repeat->cycles) / run.repeat->generations * arch.core.period_ns;
     steady.interval_exact = true;

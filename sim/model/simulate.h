@@ -15,7 +15,8 @@
 
 namespace pimcycle {
 
-class UserMemory;  // in sim/model/user_memory.h
+class UserMemory;  // these two are in sim/model/user_models.h
+class UserNetwork;
 
 // Instructions are traced when they overlap the window and run on one of the cores.
 struct TraceOptions {
@@ -30,7 +31,12 @@ struct SimulationOptions {
   std::optional<double> time_limit_ns;  // instead of either: loop for this long, as pimsim-nn's sim_mode 0
   int64_t budget_steps = 8'000'000;     // spent looking for a repeat before the interval is estimated
   std::optional<TraceOptions> trace;
-  std::function<std::unique_ptr<UserMemory>()> global_memory;  // called as each run is elaborated; empty: built in
+
+  // Called as each run is elaborated. Empty: the built-in one.
+  std::function<std::unique_ptr<UserMemory>()> global_memory;
+  std::function<std::unique_ptr<UserNetwork>()> network;
+
+  bool has_user_model() const { return global_memory || network; }
 };
 
 // The program must be valid for the chip. Throws ProgramFault, naming the cycle of waiting cores, for a deadlock.

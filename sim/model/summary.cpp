@@ -130,7 +130,7 @@ Simulation summarise(const Job& job, Run run) {
   const double period_ns = ledger.period_ns;
   const size_t layers = job.layers();
   Simulation result{.generations = run.generations, .makespan_ns = run.makespan * period_ns};
-  result.modelled = !job.options.global_memory;
+  result.modelled = !job.options.has_user_model();
 
   Census census(job);
   for (size_t index = 0; index < job.scripts.size(); ++index) {

@@ -59,7 +59,7 @@ void judge_if_ready(Study& study) {
   if (!study.proof || !study.simulation) return;
   study.feedback = judge(*study.proof, measurement(*study.simulation));
   if (!study.simulation->modelled)
-    study.proof->interval = study.proof->latency = {};  // no proof knows the user's memory
+    study.proof->interval = study.proof->latency = {};  // no proof knows the user's model
 }
 
 }  // namespace

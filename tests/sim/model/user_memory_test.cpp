@@ -1,10 +1,9 @@
-#include "sim/model/user_memory.h"
-
 #include <gmock/gmock.h>
 #include <tlm_utils/simple_target_socket.h>
 
 #include "compiler/target/errors.h"
 #include "sim/model/simulate.h"
+#include "sim/model/user_models.h"
 #include "tests/sim/model/support/round_chip.h"
 
 namespace pimcycle {

@@ -8,7 +8,7 @@
 #include "compiler/target/arch_file.h"
 #include "compiler/target/assembly.h"
 #include "sim/model/simulate.h"
-#include "sim/model/user_memory.h"
+#include "sim/model/user_models.h"
 
 namespace {
 
