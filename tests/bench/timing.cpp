@@ -49,6 +49,18 @@ int64_t length(const Program& program) {
   return instructions;
 }
 
+// Each core's list, so many times in a row.
+Program repeated(Program program, int64_t times) {
+  for (CoreProgram& core : program.cores) {
+    const size_t length = core.code.size();
+    for (size_t pc = 0; pc < (times - 1) * length; ++pc) {
+      core.code.push_back(Instruction(core.code[pc]));
+      if (!core.purposes.empty()) core.purposes.push_back(core.purposes[pc]);
+    }
+  }
+  return program;
+}
+
 Arch variant(Arch arch, int64_t rob_size, bool mesh) {
   arch.core.rob_size = rob_size;
   if (mesh) arch.interconnect.topology = Topology::mesh;
@@ -92,13 +104,13 @@ void add_generated(const char* name, Measure measure, const std::vector<std::vec
       ->Unit(benchmark::kMillisecond);
 }
 
-void add_given(const char* name, Measure measure, const Subject& subject) {
+void add_given(const char* name, Measure measure, const Subject& subject, const std::vector<int64_t>& lengths = {1}) {
   const auto run = [measure, &subject](benchmark::State& state) {
-    measure(state, subject.program, variant(subject.arch, state.range(0), state.range(1)));
+    measure(state, repeated(subject.program, state.range(2)), variant(subject.arch, state.range(0), state.range(1)));
   };
   benchmark::RegisterBenchmark(name, run)
-      ->ArgNames({"rob", "mesh"})
-      ->ArgsProduct({{1, 8}, {0, 1}})
+      ->ArgNames({"rob", "mesh", "length"})
+      ->ArgsProduct({{1, 8}, {0, 1}, lengths})
       ->Unit(benchmark::kMillisecond);
 }
 
@@ -113,7 +125,7 @@ int main(int argc, char** argv) {
     given = {read_program(argv[1], Weights::skip), load_arch(argv[2])};
     add_given("simulate", time_simulation, given);
     add_given("steady_state", time_steady_state, given);
-    add_given("prove", time_proof, given);
+    add_given("prove", time_proof, given, {1, 10});
   } else {
     add_generated("simulate", time_simulation, {{64, 4096}, {32}, {1, 8}, {0, 1}});
     add_generated("prove", time_proof, {{144}, {150, 1500}, {1, 8}, {0}});
