@@ -44,7 +44,7 @@ Arch random_chip(Dice& dice, const CaseKind& kind) {
   net.base_latency_ns = dice.between(1, 4);
   net.hop_latency_ns = dice.between(0, 3);
   net.memory_latency_ns = dice.between(1, 9);
-  net.flit_ns = dice.one_of({0.5, 1.0, 3.0, 10.0});
+  net.flit_ns = dice.one_of({0.0, 0.5, 1.0, 3.0, 10.0});
   net.chips = arch.cores % 2 == 0 && dice.chance(40) ? dice.one_of<int64_t>({2, arch.cores / 2}) : 1;
   net.chip_latency_ns = dice.between(1, 12);
   net.chip_flit_ns = dice.between(1, 8);
