@@ -54,7 +54,7 @@ Timed timed(const Action& action, int32_t piece, const CostModel& costs) {
   return result;
 }
 
-Cycles CoreClock::earliest(const Timed& next) const {
+Cycles CoreClock::after_hazards(const Timed& next) const {
   Cycles start = now_;
   for (const Entry& entry : entries_) {
     const bool same_unit = entry.timed.unit == next.unit && next.unit != Unit::matrix;

@@ -33,7 +33,7 @@ class CoreClock {
   Cycles now() const { return now_; }
 
   // When this one could.
-  Cycles earliest(const Timed& next) const;
+  Cycles earliest(const Timed& next) const { return entries_.empty() ? now_ : after_hazards(next); }
 
   // Issues it no sooner than `not_before`, and returns when its reads are done.
   Cycles issue(const Timed& next, Cycles not_before = 0);
@@ -49,6 +49,7 @@ class CoreClock {
     bool written = false;
   };
 
+  Cycles after_hazards(const Timed& next) const;
   void project();
 
   size_t rob_size_;

@@ -36,6 +36,7 @@ class Scheduler {
       cores_[core].jobs.push_back(rank);
       if (state.target != core) cores_[state.target].jobs.push_back(rank);
     }
+    actions_.resize(jobs_.size());
     set_lookaheads(core_of_piece);
   }
 
@@ -54,16 +55,22 @@ class Scheduler {
   }
 
  private:
+  // What a decision reads of each ready job, kept small since there are many.
   struct JobState {
     const Job* job;
     int32_t core;
     int32_t target;  // the core whose memory it writes
-    size_t next = 0;
-    Timed local;  // its next action; for an exchange, the send
-    Timed remote;
+    double start = job->start;
+    double key = 0;  // the nominal time of its next action
+    uint32_t next = 0;
+    Unit unit = Unit::transfer;
 
     bool is_done() const { return next == job->actions.size(); }
-    double key() const { return job->start + (job->finish - job->start) * next / job->actions.size(); }
+  };
+
+  struct NextAction {
+    Timed local;  // for an exchange, the send
+    Timed remote;
   };
 
   struct CoreState {
@@ -93,17 +100,20 @@ class Scheduler {
     }
   }
 
-  void prepare(JobState& state) const {
-    const Action& action = state.job->actions[state.next];
-    state.local = timed(action, state.job->piece, costs_);
+  void prepare(int32_t rank) {
+    JobState& state = jobs_[rank];
+    const Job& job = *state.job;
+    auto& [local, remote] = actions_[rank];
+    local = timed(job.actions[state.next], job.piece, costs_);
+    state.key = job.start + (job.finish - job.start) * state.next / job.actions.size();
+    state.unit = local.unit;
     if (state.core == state.target) return;
-    state.remote = {.step = {0, 0, std::exchange(state.local.step.write, 0)},
-                    .written = std::exchange(state.local.written, {})};
+    remote = {.step = {0, 0, std::exchange(local.step.write, 0)}, .written = std::exchange(local.written, {})};
   }
 
   void release(int32_t rank) {
-    JobState& state = jobs_[rank];
-    prepare(state);
+    const JobState& state = jobs_[rank];
+    prepare(rank);
     for (int32_t core : {state.core, state.target}) {
       std::vector<int32_t>& ready = cores_[core].ready;
       const auto place = std::ranges::lower_bound(ready, rank);
@@ -117,34 +127,39 @@ class Scheduler {
 
   // The nominal time up to which a core has done everything.
   double progress(const CoreState& core) const {
-    double time = core.oldest < core.jobs.size() ? jobs_[core.jobs[core.oldest]].job->start : 0;
-    for (int32_t rank : core.begun) time = std::min(time, jobs_[rank].key());
+    double time = core.oldest < core.jobs.size() ? jobs_[core.jobs[core.oldest]].start : 0;
+    for (int32_t rank : core.begun) time = std::min(time, jobs_[rank].key);
     return time;
   }
 
   bool may_start(const JobState& state) const {
     const CoreState& target = cores_[state.target];
-    return state.next > 0 || std::isinf(target.lookahead) || state.job->start <= progress(target) + target.lookahead;
+    return state.next > 0 || std::isinf(target.lookahead) || state.start <= progress(target) + target.lookahead;
   }
 
-  Cycles earliest(const JobState& state) const {
-    const Cycles local = cores_[state.core].clock.earliest(state.local);
+  Cycles earliest(int32_t rank) const {
+    const JobState& state = jobs_[rank];
+    const Cycles local = cores_[state.core].clock.earliest(actions_[rank].local);
     if (state.core == state.target) return local;
     const CoreState& target = cores_[state.target];
-    return std::max({local, cores_[state.core].link_free, target.link_free, target.clock.earliest(state.remote)});
+    return std::max(
+        {local, cores_[state.core].link_free, target.link_free, target.clock.earliest(actions_[rank].remote)});
   }
 
   void decide(int32_t core, Cycles turn) {
     const SchedulerWeights& weights = rules_.weights;
     int32_t best = -1;
     double lowest = std::numeric_limits<double>::infinity();
+    const double least_bias = std::min({weights.matrix, weights.vector, weights.transfer});
+    const double least_stall = weights.stall * cores_[core].clock.now();
     size_t considered = 0;
     for (int32_t rank : cores_[core].ready) {
       const JobState& state = jobs_[rank];
-      if (++considered > kMostConsidered) break;
+      const double least = least_stall + weights.order * state.start * rules_.interval_cycles + least_bias;
+      if (++considered > kMostConsidered || least >= lowest) break;
       if (!may_start(state)) continue;
-      const Unit unit = state.local.unit;
-      const double cost = weights.stall * earliest(state) + weights.order * state.key() * rules_.interval_cycles +
+      const Unit unit = state.unit;
+      const double cost = weights.stall * earliest(rank) + weights.order * state.key * rules_.interval_cycles +
                           (unit == Unit::matrix   ? weights.matrix
                            : unit == Unit::vector ? weights.vector
                                                   : weights.transfer);
@@ -164,19 +179,19 @@ class Scheduler {
     wake(state.target, 2 * cores_[state.target].clock.now());
   }
 
-  void exchange(JobState& state) {
+  void exchange(const JobState& state, NextAction& action) {
     CoreState& sender = cores_[state.core];
     CoreState& receiver = cores_[state.target];
     const int32_t bytes = state.job->actions[state.next].length;
     const Cycles requested =
-        std::max(sender.clock.earliest(state.local), sender.link_free) + costs_.message(state.core, state.target, 1);
-    const Cycles listening = receiver.clock.earliest(state.remote);
+        std::max(sender.clock.earliest(action.local), sender.link_free) + costs_.message(state.core, state.target, 1);
+    const Cycles listening = receiver.clock.earliest(action.remote);
     const Cycles granted =
         std::max({requested, listening, receiver.link_free}) + costs_.message(state.target, state.core, 1);
-    const Cycles posted = sender.clock.issue(state.local, granted);
+    const Cycles posted = sender.clock.issue(action.local, granted);
     sender.link_free = posted + costs_.network().queue_hold(state.core, state.target, bytes);
-    state.remote.step.compute = posted + costs_.message(state.core, state.target, bytes) - listening;
-    receiver.clock.issue(state.remote);
+    action.remote.step.compute = posted + costs_.message(state.core, state.target, bytes) - listening;
+    receiver.clock.issue(action.remote);
   }
 
   void advance(int32_t rank) {
@@ -185,10 +200,10 @@ class Scheduler {
     const Slot slot{index, static_cast<int32_t>(state.next)};
     schedule_[state.core].push_back(slot);
     if (state.core == state.target) {
-      cores_[state.core].clock.issue(state.local);
+      cores_[state.core].clock.issue(actions_[rank].local);
     } else {
       schedule_[state.target].push_back(slot);
-      exchange(state);
+      exchange(state, actions_[rank]);
     }
     if (state.next++ == 0) {
       for (int32_t id : {state.core, state.target}) {
@@ -197,7 +212,7 @@ class Scheduler {
         while (core.oldest < core.jobs.size() && jobs_[core.jobs[core.oldest]].next > 0) ++core.oldest;
       }
     }
-    if (!state.is_done()) return prepare(state);
+    if (!state.is_done()) return prepare(rank);
     ++finished_;
     for (int32_t id : {state.core, state.target}) {
       std::erase(cores_[id].ready, rank);
@@ -214,6 +229,7 @@ class Scheduler {
   Dependencies dependencies_;
   std::vector<int32_t> rank_of_;
   std::vector<JobState> jobs_;
+  std::vector<NextAction> actions_;  // of each job
   std::vector<CoreState> cores_;
   std::priority_queue<std::pair<Cycles, int32_t>, std::vector<std::pair<Cycles, int32_t>>, std::greater<>> turns_;
   size_t finished_ = 0;

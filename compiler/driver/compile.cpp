@@ -74,6 +74,7 @@ void try_smaller_chips(Contest& contest, const Arch& arch) {
   const auto comes_near = [&](const Recipe& recipe) {
     const std::optional<Outcome> outcome = contest.enter(recipe);
     if (!outcome || outcome->busiest > 1.05 * std::max(best(), contest.winner()->outcome.busiest)) return false;
+    if (outcome->interval.lower_ns > 1.25 * best()) return false;
     try_remedies(contest, recipe, *outcome, arch);
     return true;
   };
