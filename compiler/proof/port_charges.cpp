@@ -2,10 +2,23 @@
 
 namespace pimcycle::proof {
 
-void PortCharges::Charges::meet(const Action& rival, bool both_requests) {
-  const Cycles request = std::max(rival.step.read, rival.step.write);
-  if (rival.unit == Unit::vector) vector_rival = std::max(vector_rival, request);
-  if (rival.unit == Unit::matrix) matrix_rivals += both_requests ? port_time(rival) : request;
+void PortCharges::meet(size_t op, size_t rival, bool both_requests) {
+  const Action& action = routine_.action(rival);
+  const Cycles request = std::max(action.step.read, action.step.write);
+  if (!ops_[rival].by_position) {
+    ops_[op].vector_rival = std::max(ops_[op].vector_rival, request);
+  } else if (action.unit != Unit::transfer) {
+    ops_[op].other_rivals += both_requests ? port_time(action) : request;
+  }
+}
+
+// Either choice is sound.
+bool PortCharges::holds_up_several_copies(uint32_t op) const {
+  const size_t end = std::min<size_t>(op + routine_.overlap.reach[op], routine_.code.ops.size());
+  int64_t copies = 0;
+  for (size_t younger = op + 1; younger < end; ++younger)
+    copies += routine_.action(younger).unit == Unit::transfer && !routine_.action(younger).external;
+  return copies > 1;
 }
 
 // Either choice is sound. Only ops whose stops all lie in their own generation are outwaited.
@@ -30,22 +43,22 @@ PortCharges::PortCharges(const Routine& routine, bool waits) : routine_(routine)
   if (!waits) return;
   const size_t count = routine.code.ops.size();
   ops_.resize(count + 1);
+  for (uint32_t op = 0; op < count; ++op)
+    ops_[op].by_position = routine.action(op).unit != Unit::vector || holds_up_several_copies(op);
   for (uint32_t op = 0; op < count; ++op) {
-    const Action& action = routine.action(op);
-    const Cycles load = action.unit == Unit::vector ? 0 : port_time(action);
+    const Cycles load = ops_[op].by_position ? port_time(routine.action(op)) : 0;
     ops_[op + 1].position = ops_[op].position + load;
     const bool outwaited = is_outwaited(op);
     size_t younger = op;
     for (uint32_t ahead = 1; ahead < routine.overlap.reach[op]; ++ahead) {
       younger = younger + 1 == count ? 0 : younger + 1;
-      const Action& other = routine.action(younger);
       // A path through an outwaited op may have waited for both requests of the ops behind a stop.
-      ops_[op].meet(other, ops_[op].after_outwaited);
-      if (outwaited && other.external) {
+      meet(op, younger, ops_[op].after_outwaited);
+      if (outwaited && routine.action(younger).external) {
         ops_[younger].after_outwaited = true;
       } else {
         ops_[younger].entry += load;
-        ops_[younger].meet(action);
+        meet(younger, op);
       }
     }
   }

@@ -100,8 +100,10 @@ class ProgramWriter {
     if (op == setbw) return set_widths(core);
     if (op == nop) return emit(core, {});
     if (op == mvmul) return emit_addressed(core, {.op = op, .a = 8, .c = dice_.between(0, 2)});
-    emit_addressed(core,
-                   {.op = op, .a = 4, .b = dice_.between(0, 7), .c = dice_.between(0, 20), .d = dice_.between(1, 64)});
+    for (int run = op == lldi || op == lmv ? dice_.between(1, 3) : 1; run > 0; --run) {
+      emit_addressed(
+          core, {.op = op, .a = 4, .b = dice_.between(0, 7), .c = dice_.between(0, 20), .d = dice_.between(1, 64)});
+    }
   }
 
   // A wait that comes at the end of its list is back-pressure: the signaller's next generation is not held up by it.
