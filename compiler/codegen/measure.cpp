@@ -1,5 +1,6 @@
 #include "compiler/codegen/core_clock.h"
 #include "compiler/codegen/pace.h"
+#include "compiler/codegen/staging.h"
 
 namespace pimcycle::backend {
 namespace {
@@ -26,15 +27,9 @@ void measure(Work& work, const CostModel& costs, double meeting) {
   const bool overlaps = costs.arch().cores > 1 && costs.arch().core.rob_size > 1;
   const double meeting_cycles = overlaps ? meeting * multiply_cycles(costs) : 0;
   for (Feed& feed : work.feeds) {
-    feed.sender_cycles = feed.receiver_cycles = meeting_cycles;
-    int32_t bytes = 0;
-    ExchangeCost cost;
-    for (const Action& move : feed.moves) {
-      if (move.length != std::exchange(bytes, move.length)) cost = exchange_cost(costs, bytes);
-      // Between two messages the sender waits for the receiver, unless it finds another receiver that is ready.
-      feed.sender_cycles += &move == &feed.moves.back() ? cost.sender : (cost.sender + cost.receiver) / 2;
-      feed.receiver_cycles += cost.receiver;
-    }
+    const ExchangeCost cost = cost_of_messages(feed.moves, costs);
+    feed.sender_cycles = meeting_cycles + cost.sender;
+    feed.receiver_cycles = meeting_cycles + cost.receiver;
     work.pieces[work.jobs[feed.producer].piece].demand.cycles += feed.sender_cycles;
     work.pieces[work.jobs[feed.consumer].piece].demand.cycles += feed.receiver_cycles;
   }

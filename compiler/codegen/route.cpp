@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "compiler/codegen/staging.h"
+
 namespace pimcycle::backend {
 namespace {
 
@@ -72,11 +74,7 @@ class TileRouter {
       stored_ = new_buffer(about_.piece, about_.bytes, Space::spill);
       access(Opcode::st, stored_, tile_, about_.bytes, ready_);
     }
-    Range hull{about_.bytes, 0};
-    for (const Action& move : feed.moves) {
-      hull = {std::min<int64_t>(hull.begin, move.first.offset),
-              std::max<int64_t>(hull.end, move.first.offset + move.length)};
-    }
+    const Range hull = source_hull(feed.moves);
     const double time = work_.jobs[feed.consumer].start - kLead;
     const Ref reloaded = new_buffer(about_.piece, hull.size());
     access(Opcode::ld, reloaded, stored_ + hull.begin, hull.size(), time - kInstant);
@@ -107,7 +105,9 @@ class TileRouter {
   }
 
   void add_job(int32_t piece, int32_t receiver, std::vector<Action> actions, double time) {
-    work_.jobs.push_back({piece, receiver, std::move(actions), 0, time, time});
+    Job job{piece, receiver, std::move(actions), 0, time, time};
+    receiver < 0 || receiver == piece ? work_.jobs.push_back(std::move(job))
+                                      : add_staged(work_, std::move(job), costs_);
   }
 
   void deliver(Feed& feed, int32_t sender, double time) {

@@ -26,6 +26,15 @@ void append_merging(std::vector<Action>& actions, const Action& action) {
   actions.push_back(action);
 }
 
+Range source_hull(std::span<const Action> moves) {
+  Range hull{INT32_MAX, 0};
+  for (const Action& move : moves) {
+    hull = {std::min<int64_t>(hull.begin, move.first.offset),
+            std::max<int64_t>(hull.end, move.first.offset + move.length)};
+  }
+  return hull;
+}
+
 Instruction skeleton(const Action& action, const Arch& arch) {
   switch (action.op) {
     case Opcode::mvmul:

@@ -4,6 +4,7 @@
 // Every buffer is written first and read afterwards; only the piece that owns a buffer ever reuses it.
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "compiler/mapping/planner.h"
@@ -102,6 +103,9 @@ inline Action move_action(Ref to, Ref from, int64_t bytes, int32_t purpose) {
 
 // Appends an action, or lengthens the last one if this continues it.
 void append_merging(std::vector<Action>& actions, const Action& action);
+
+// The bytes of one buffer from the first that the moves read to the last.
+Range source_hull(std::span<const Action> moves);
 
 // The instruction without its registers.
 Instruction skeleton(const Action& action, const Arch& arch);

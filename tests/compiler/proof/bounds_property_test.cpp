@@ -36,12 +36,15 @@ INSTANTIATE_TEST_SUITE_P(Bounds, EveryInterconnect,
 
 // In a short program a charge that is missing has few others to hide behind.
 TEST(Bounds, CoverEveryWaitAtThePortInShortPrograms) {
-  for (uint32_t seed = 0; seed < 3000; ++seed) {
-    auto [program, arch] =
-        random_case(seed, {.rob_size = 2 + seed % 7, .global_memory = seed % 4 == 0, .most_cores = 3, .most_steps = 6});
-    arch.core.local_memory.period_ns = 1 + seed % 10;
-    const Simulation run = simulate(program, arch, {.generations = 1 + seed % 2});
-    program.manifest = Manifest{.pipeline_depth = static_cast<int32_t>(seed % 2)};
+  for (uint32_t seed = 0; seed < 10'000; ++seed) {
+    auto [program, arch] = random_case(seed, {.rob_size = 2 + seed % 11,
+                                              .global_memory = seed % 4 == 0,
+                                              .most_cores = 2 + seed % 2,
+                                              .most_steps = 3 + seed % 9 / 3 * 3});
+    arch.core.local_memory.period_ns = 1 + seed % 10 * (seed % 17 < 12 ? 1 : 6);
+    const auto depth = static_cast<int32_t>(seed / 7 % 3);
+    const Simulation run = simulate(program, arch, {.generations = depth + 1});
+    program.manifest = Manifest{.pipeline_depth = depth};
     const Bounds bounds = prove(program, arch).latency;
     ASSERT_LE(bounds.lower_ns, run.makespan_ns) << "seed " << seed;
     ASSERT_GE(bounds.upper_ns, run.makespan_ns) << "seed " << seed;

@@ -1,0 +1,1 @@
+pimcycle_tests(codegen pimcycle::codegen)
