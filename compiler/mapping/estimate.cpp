@@ -8,6 +8,16 @@ namespace {
 constexpr double kIssueCycles = 2;  // from one instruction's last step to the next one's first
 constexpr int64_t kBuffered = 3;    // tiles at each end of a piece: one in use, and others on their way
 
+// Two hops long. Where there are several chips, half go to the next.
+double usual_message(const CostModel& costs, int64_t bytes) {
+  const Arch& arch = costs.arch();
+  const auto to = [&](int64_t core) {
+    return costs.message(0, static_cast<int>(std::min(core, arch.cores - 1)), bytes);
+  };
+  if (arch.interconnect.chips == 1) return to(2);
+  return (to(2) + to(ceil_div(arch.cores, arch.interconnect.chips) + 2)) / 2.0;
+}
+
 }  // namespace
 
 // The largest piece of a tiling.
@@ -20,9 +30,8 @@ struct Estimator::Shape {
 };
 
 ExchangeCost exchange_cost(const CostModel& costs, int64_t bytes) {
-  const int far = static_cast<int>(std::min<int64_t>(2, costs.arch().cores - 1));
-  const double sender = 2 * costs.message(0, far, 1) + costs.local_read(bytes) + kIssueCycles;
-  return {sender, sender + costs.message(0, far, bytes) + costs.local_write(bytes)};
+  const double sender = 2 * usual_message(costs, kFlitOnly) + costs.local_read(bytes) + kIssueCycles;
+  return {sender, sender + usual_message(costs, bytes) + costs.local_write(bytes)};
 }
 
 int64_t multiplies_ahead(const Arch& arch, const Pattern& pattern, int64_t copies) {
