@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <queue>
 
 #include "compiler/target/errors.h"
 
@@ -23,39 +24,65 @@ int64_t place(const Buffer& buffer, int64_t& next) {
   return address;
 }
 
+// The free addresses.
+class Holes {
+ public:
+  explicit Holes(int64_t first) : begins_{{INT64_MAX, first}} {}
+
+  // The lowest place for the buffer from `floor` on.
+  int64_t take(const Buffer& buffer, int64_t floor) {
+    for (auto hole = begins_.upper_bound(floor);; ++hole) {
+      const auto [end, begin] = *hole;
+      int64_t next = std::max(begin, floor);
+      const int64_t address = place(buffer, next);
+      if (next > end) continue;
+      if (next == address) return address;
+      hole->second = next;
+      if (next == end) begins_.erase(hole);
+      if (begin < address) begins_[address] = begin;
+      return address;
+    }
+  }
+
+  void give_back(Range range) {
+    if (range.empty()) return;
+    if (const auto before = begins_.extract(range.begin)) range.begin = before.mapped();
+    const auto after = begins_.upper_bound(range.end);
+    (after->second == range.end ? after->second : begins_[range.end]) = range.begin;
+  }
+
+ private:
+  std::map<int64_t, int64_t> begins_;  // by their ends
+};
+
 // First fit in the order of first use. Buffers that live across the end of a generation all overlap, so they are
-// stacked first; the others may use their room in the middle of the generation. Returns the end of the memory used.
-int64_t pack_lives(const Work& work, const std::vector<Life>& lives, int64_t base, std::vector<int64_t>& addresses) {
-  struct Taken {
-    int64_t begin;
-    int64_t end;
-    int64_t until;  // it is in use up to this position,
-    int64_t again;  // and from this one on
-  };
-  std::vector<Taken> taken;  // by address
+// stacked first, the soonest to be needed again lowest; the others may use their room until then. Returns the end of
+// the memory used.
+int64_t pack_lives(const Work& work, std::vector<Life> lives, int64_t base, std::vector<int64_t>& addresses) {
+  const auto others = std::ranges::stable_partition(lives, &Life::wraps);
+  const std::span<Life> wrapping(lives.begin(), others.begin());
+  const auto first_position = [](const Life& life) { return life.first.second; };
+  std::ranges::stable_sort(wrapping, {}, first_position);
+
+  using Taken = std::pair<int64_t, Range>;  // up to this position
+  std::priority_queue<Taken, std::vector<Taken>, std::greater<>> taken;
   int64_t top = base;
-  for (const Life& life : lives) {
-    if (!life.wraps()) continue;
+  std::vector<int64_t> floors{base};  // above so many of the stacked buffers
+  for (const Life& life : wrapping) {
     if (life.last.first != life.first.first + 1 || life.last.second >= life.first.second) {
       throw Bug("a buffer lives for a whole generation");
     }
     addresses[life.buffer] = place(work.buffers[life.buffer], top);
-    taken.push_back({addresses[life.buffer], top, life.last.second, life.first.second});
+    taken.emplace(life.last.second, Range{floors.back(), top});
+    floors.push_back(top);
   }
-  for (const Life& life : lives) {
-    if (life.wraps()) continue;
+  Holes holes(top);
+  for (const Life& life : others) {
+    for (; !taken.empty() && taken.top().first < life.first.second; taken.pop()) holes.give_back(taken.top().second);
+    const auto needed_again = std::ranges::upper_bound(wrapping, life.last.second, {}, first_position);
     const Buffer& buffer = work.buffers[life.buffer];
-    std::erase_if(taken,
-                  [&](const Taken& other) { return other.until < life.first.second && other.again == INT64_MAX; });
-    int64_t address = round_up(base, bytes_of(buffer.bits));
-    for (const Taken& other : taken) {
-      if (other.begin >= address + buffer.bytes) break;
-      if (other.until < life.first.second && other.again > life.last.second) continue;
-      address = std::max(address, round_up(other.end, bytes_of(buffer.bits)));
-    }
-    taken.insert(std::ranges::upper_bound(taken, address, {}, &Taken::begin),
-                 {address, address + buffer.bytes, life.last.second, INT64_MAX});
-    addresses[life.buffer] = address;
+    const int64_t address = addresses[life.buffer] = holes.take(buffer, floors[needed_again - wrapping.begin()]);
+    taken.emplace(life.last.second, Range{address, address + buffer.bytes});
     top = std::max(top, address + buffer.bytes);
   }
   return top;

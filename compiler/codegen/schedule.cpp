@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 #include <queue>
+#include <set>
 
 #include "compiler/codegen/core_clock.h"
 #include "compiler/codegen/dependencies.h"
@@ -14,6 +15,7 @@ namespace {
 
 constexpr double kLeastLookahead = 0.02;  // in intervals
 constexpr size_t kMostConsidered = 32;    // of a core's ready jobs, earliest first
+constexpr int64_t kTurnsBetweenReports = 1 << 16;
 
 // Jobs are known by their rank in the nominal order.
 class Scheduler {
@@ -40,12 +42,13 @@ class Scheduler {
     set_lookaheads(core_of_piece);
   }
 
-  Schedule run() {
+  Schedule run(const Progress& progress) {
     for (int32_t index : dependencies_.order) {
       if (dependencies_.predecessor_counts[index] == 0) release(rank_of_[index]);
     }
     for (size_t core = 0; core < cores_.size(); ++core) wake(static_cast<int32_t>(core), 2 * cores_[core].clock.now());
-    while (!turns_.empty()) {
+    for (int64_t count = 1; !turns_.empty(); ++count) {
+      if (count % kTurnsBetweenReports == 0) progress("scheduling", 1.0 * finished_ / jobs_.size());
       const auto [turn, core] = turns_.top();
       turns_.pop();
       if (turn == cores_[core].turn) decide(core, turn);
@@ -78,7 +81,7 @@ class Scheduler {
     std::vector<int32_t> jobs;   // all of them
     size_t oldest = 0;           // the first of those that has not begun
     std::vector<int32_t> begun;  // and not done
-    std::vector<int32_t> ready;
+    std::set<int32_t> ready;
     double lookahead = 0;
     Cycles link_free = 0;  // its queue of outgoing messages, which grants pass too
     Cycles turn = -1;      // twice the time of its next decision, or -1 while it has nothing to do
@@ -114,11 +117,7 @@ class Scheduler {
   void release(int32_t rank) {
     const JobState& state = jobs_[rank];
     prepare(rank);
-    for (int32_t core : {state.core, state.target}) {
-      std::vector<int32_t>& ready = cores_[core].ready;
-      const auto place = std::ranges::lower_bound(ready, rank);
-      if (place == ready.end() || *place != rank) ready.insert(place, rank);
-    }
+    for (int32_t core : {state.core, state.target}) cores_[core].ready.insert(rank);
   }
 
   void wake(int32_t core, Cycles turn) {
@@ -126,7 +125,7 @@ class Scheduler {
   }
 
   // The nominal time up to which a core has done everything.
-  double progress(const CoreState& core) const {
+  double done_until(const CoreState& core) const {
     double time = core.oldest < core.jobs.size() ? jobs_[core.jobs[core.oldest]].start : 0;
     for (int32_t rank : core.begun) time = std::min(time, jobs_[rank].key);
     return time;
@@ -134,7 +133,7 @@ class Scheduler {
 
   bool may_start(const JobState& state) const {
     const CoreState& target = cores_[state.target];
-    return state.next > 0 || std::isinf(target.lookahead) || state.start <= progress(target) + target.lookahead;
+    return state.next > 0 || std::isinf(target.lookahead) || state.start <= done_until(target) + target.lookahead;
   }
 
   Cycles earliest(int32_t rank) const {
@@ -215,7 +214,7 @@ class Scheduler {
     if (!state.is_done()) return prepare(rank);
     ++finished_;
     for (int32_t id : {state.core, state.target}) {
-      std::erase(cores_[id].ready, rank);
+      cores_[id].ready.erase(rank);
       std::erase(cores_[id].begun, rank);
     }
     for (int32_t successor : dependencies_.successors[index]) {
@@ -239,8 +238,8 @@ class Scheduler {
 }  // namespace
 
 Schedule schedule(const Work& work, std::span<const int32_t> core_of_piece, const CostModel& costs,
-                  const ScheduleRules& rules) {
-  return Scheduler(work, core_of_piece, costs, rules).run();
+                  const ScheduleRules& rules, const Progress& progress) {
+  return Scheduler(work, core_of_piece, costs, rules).run(progress);
 }
 
 }  // namespace pimcycle::backend

@@ -34,6 +34,6 @@ struct Slot {
 using Schedule = std::vector<std::vector<Slot>>;
 
 Schedule schedule(const Work& work, std::span<const int32_t> core_of_piece, const CostModel& costs,
-                  const ScheduleRules& rules);
+                  const ScheduleRules& rules, const Progress& progress);
 
 }  // namespace pimcycle::backend

@@ -131,10 +131,15 @@ Compilation compile(const ModelSource& model, const Arch& arch, const CompileOpt
   for (const Recipe& recipe : first_recipes(!by_latency, arch)) {
     // A plan that only just fits has given up time for memory, so the next way may be faster too.
     const auto& winner = contest.winner();
-    const bool is_cramped = winner && contest.candidates().size() == 1 && winner->outcome.is_cramped;
+    const bool is_cramped = winner && winner->index + 1 == contest.candidates().size() && winner->outcome.is_cramped;
     if (!winner || is_cramped) contest.enter(recipe);
   }
   if (!contest.winner()) throw InputError(fmt::format("{}: {}", model.path.string(), contest.nearest_miss()));
+  if (builder.has_twins() && !contest.winner()->outcome.twins_share && contest.winner()->outcome.parts == 1) {
+    Recipe recipe = contest.winner()->recipe;
+    recipe.twins_share = true;
+    contest.enter(recipe);
+  }
   try_variations(contest, arch, by_latency);
 
   Contest::Winner& winner = *contest.winner();

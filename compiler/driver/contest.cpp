@@ -36,8 +36,12 @@ Outcome Contest::compete(const Recipe& recipe, Candidate& candidate) {
   Draft draft = builder_.draft(recipe);
   const Assignment& cores = draft.assignment;
   const double period = arch_.core.period_ns;
-  Outcome outcome{cores.busiest_cycles * period, cores.total_cycles * period, cores.memory_core_cycles * period,
-                  cores.fullest_bytes > 0.75 * arch_.core.local_memory.size, draft.plan.parts};
+  Outcome outcome{cores.busiest_cycles * period,
+                  cores.total_cycles * period,
+                  cores.memory_core_cycles * period,
+                  cores.fullest_bytes > 0.75 * arch_.core.local_memory.size,
+                  draft.plan.parts,
+                  draft.plan.twins_share};
   // A plan without overlap is measured as if none happened, so its work says little about its interval.
   if (winner_ && !by_latency_ && recipe.overlap != Overlap::none) {
     const double excess = outcome.busiest / winner_->proof.interval.lower_ns.value_or(outcome.busiest) - 1;

@@ -21,6 +21,7 @@ struct Outcome {
   double memory_core = 0;   // of the first core that uses global memory
   bool is_cramped = false;  // its data only just fits the local memories
   int32_t parts = 1;
+  bool twins_share = false;
   Bounds interval;  // empty if it had too much work to be worth scheduling
 };
 

@@ -51,18 +51,22 @@ std::string jobs_text(const Work& work, const Allocation& allocation) {
 std::vector<LayerMapping> map_layers(const std::vector<Stage>& stages, const Plan& plan, const Work& work,
                                      std::span<const int32_t> core_of_piece) {
   std::vector<LayerMapping> layers;
-  std::vector<std::map<int32_t, int64_t>> memory(stages.size());  // of each stage, by core
+  std::map<std::pair<int32_t, std::string>, size_t> rows;  // the steps of an unrolled layer share theirs
+  std::vector<size_t> row_of;
   for (size_t index = 0; index < stages.size(); ++index) {
-    const Extent& extent = stages[index].extent;
-    layers.push_back(
-        {stages[index].layer, describe(extent, plan.tilings[index]), 0, plan.tilings[index].replicas(extent)});
+    const Stage& stage = stages[index];
+    const std::string tiling = describe(stage.extent, plan.tilings[index]);
+    const auto [row, is_new] = rows.try_emplace({stage.layer, tiling}, layers.size());
+    if (is_new) layers.push_back({stage.layer, tiling, 0, plan.tilings[index].replicas(stage.extent)});
+    row_of.push_back(row->second);
   }
+  std::vector<std::map<int32_t, int64_t>> memory(layers.size());  // by core
   for (size_t index = 0; index < work.pieces.size(); ++index) {
     const Piece& piece = work.pieces[index];
-    layers[piece.stage].crossbars += piece.demand.crossbars;
-    memory[piece.stage][core_of_piece[index]] += piece.demand.memory_bytes;
+    layers[row_of[piece.stage]].crossbars += piece.demand.crossbars;
+    memory[row_of[piece.stage]][core_of_piece[index]] += piece.demand.memory_bytes;
   }
-  for (size_t index = 0; index < stages.size(); ++index) {
+  for (size_t index = 0; index < layers.size(); ++index) {
     for (const auto& [core, bytes] : memory[index]) {
       layers[index].cores.push_back(core);
       layers[index].memory_bytes = std::max(layers[index].memory_bytes, bytes);

@@ -99,6 +99,7 @@ std::string name_of(const Recipe& recipe, const Arch& arch) {
   if (recipe.memory_cores == 0) name += ", any memory cores";
   if (recipe.overlap != Overlap::work) name += recipe.overlap == Overlap::none ? ", no overlap" : ", hidden exchanges";
   if (recipe.part_share < 1) name += ", smaller parts";
+  if (recipe.twins_share) name += ", shared crossbars";
   if (recipe.more_slack) name += ", more slack";
   if (recipe.haste > 1) name += ", spread wider";
   return name;
@@ -140,6 +141,7 @@ Draft Builder::draft(const Recipe& recipe) const {
                   .memory_share = recipe.memory_share,
                   .eager_parts = recipe.pace.waiting == Waiting::in_global_memory,
                   .part_share = recipe.part_share,
+                  .twins_share = recipe.twins_share,
                   .haste = recipe.haste,
                   .corrections = std::vector<Correction>(stages_.size())};
   const auto rank = [&](const Draft& draft) {
@@ -180,8 +182,9 @@ Built Builder::finish(const Recipe& recipe, Draft& draft) const {
   Schedule order;
   Allocation allocation;
   for (double boldness : {0.7, 0.2, 0.0}) {
-    progress_("scheduling", 1 - boldness);
-    order = schedule(work, cores, costs, {weights_, draft.assignment.busiest_cycles / draft.plan.parts, boldness});
+    progress_("scheduling", 0);
+    order = schedule(work, cores, costs, {weights_, draft.assignment.busiest_cycles / draft.plan.parts, boldness},
+                     progress_);
     allocation = allocate(work, order, cores, arch_);
     const auto fullest = std::ranges::max_element(allocation.local_bytes);
     if (*fullest <= arch_.core.local_memory.size) break;

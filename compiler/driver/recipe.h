@@ -20,9 +20,10 @@ struct Recipe {
   int64_t steps = 16;         // in which a piece does its work
   double memory_share = 0.8;  // of a core's local memory that the plan may count on
   PaceRules pace;
-  double haste = 0;  // these three as in PlanRules
+  double haste = 0;  // these four as in PlanRules
   int64_t memory_cores = 1;
   double part_share = 1;
+  bool twins_share = false;
   Overlap overlap = Overlap::work;
   bool more_slack = false;
   int64_t core_divisor = 1;      // planned as if the chip had this many times fewer cores,
@@ -50,6 +51,8 @@ class Builder {
  public:
   Builder(const Graph& graph, const Arch& arch, const CompileOptions& options, const SchedulerWeights& weights,
           const Progress& progress);
+
+  bool has_twins() const { return backend::has_twins(stages_); }
 
   Draft draft(const Recipe& recipe) const;
   Built finish(const Recipe& recipe, Draft& draft) const;

@@ -41,6 +41,7 @@ Plan plan_in_parts(const PlanSpace& space, PlanRules rules) {
   const int64_t cores = space.costs.arch().cores;
   const auto count = std::ssize(space.stages);
   rules.memory_cores = 0;
+  rules.twins_share = false;
   Plan plan;
   for (Range range{0, 1}; range.begin < count; range = {range.end, range.end + 1}) {
     Choice smallest = Chooser(space, rules, range).smallest();
@@ -78,10 +79,9 @@ Plan make_plan(const PlanSpace& space, const PlanRules& rules) {
   const bool can_rewrite = arch.core.matrix.crossbar.write_latency_ns > 0;
   // Estimates of memory add up buffers that never live at the same time, so they alone do not rule a plan out.
   PlanRules tried = rules;
-  const bool has_twins = std::ranges::any_of(space.stages, [](const Stage& stage) { return stage.twins > 1; });
   int32_t least_needed = INT32_MAX;
   for (const bool twins_share : {false, true}) {
-    if (twins_share && !has_twins) break;
+    if (twins_share ? !has_twins(space.stages) : rules.twins_share) continue;
     tried.twins_share = twins_share;
     int32_t needed = 0;
     for (double share : {rules.memory_share, 1.5, 1e6}) {

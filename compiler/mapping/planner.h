@@ -36,7 +36,8 @@ struct PlanRules {
   double memory_share = 1;   // of a core's local memory that the estimates may fill
   bool eager_parts = false;  // cut the network into parts for want of memory, not only of crossbars
   double part_share = 1;     // of the cores, that a part may fill before anything is replicated
-  bool twins_share = false;  // the same pieces of twin stages lie on one core, and use the same crossbars
+  // The same pieces of twin stages lie on one core, and use the same crossbars. They do so anyway if nothing else fits.
+  bool twins_share = false;
   // For one inference alone: no piece may take more than the interval over this, and long steps cost extra. Early and
   // late layers then share cores, since they never run at once. 0 plans for throughput.
   double haste = 0;

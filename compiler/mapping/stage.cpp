@@ -193,6 +193,10 @@ std::vector<Stage> form_stages(const Graph& graph, int64_t cores) {
   return stages;
 }
 
+bool has_twins(const std::vector<Stage>& stages) {
+  return std::ranges::any_of(stages, [](const Stage& stage) { return stage.twins > 1; });
+}
+
 std::vector<Layer> layers_with_ports(const Graph& graph) {
   std::vector<Layer> layers = graph.layers;
   for (const Port& port : graph.inputs) layers.push_back({port.region.name, "Input"});

@@ -48,6 +48,8 @@ struct Stage {
 // Each stage comes after those that it reads.
 std::vector<Stage> form_stages(const Graph& graph, int64_t cores);
 
+bool has_twins(const std::vector<Stage>& stages);
+
 // The graph's layers, then one for each port.
 std::vector<Layer> layers_with_ports(const Graph& graph);
 
