@@ -71,6 +71,10 @@ class Chip : public sc_core::sc_module {
   // SystemC looks for a dying port from the newest backwards. It looks for a dying module from the oldest on, and moves
   // the newest into its place. In this order, every search ends at once.
   ~Chip() override {
+    if (users_network_) {
+      interconnect_.bridge()->dismiss();
+      kernel_.wind_up();
+    }
     oldest_.reset();
     users_network_.reset();
     users_memory_.reset();

@@ -72,6 +72,16 @@ void Kernel::run(std::optional<Cycles> most) const {
   if (failure_) std::rethrow_exception(failure_);
 }
 
+void Kernel::wind_up() const {
+  if (context_->sim_status() != sc_core::SC_SIM_OK) return;
+  [[maybe_unused]] const StackKeeper keeper;
+  try {
+    for (int delta = 0; delta < 2; ++delta) sc_core::sc_start(sc_core::SC_ZERO_TIME);  // one to notify, one to run
+  } catch (const sc_core::sc_report&) {
+    return;  // a user's process failed, but the run is over
+  }
+}
+
 sc_core::sc_time Kernel::until(Cycles cycle) const {
   uint64_t tick = 0;
   if (__builtin_mul_overflow(static_cast<uint64_t>(cycle), ticks_per_cycle_, &tick) || tick >= kLastTick) {

@@ -62,6 +62,8 @@ class Kernel {
 
   // Runs until nothing is left to do, a process pauses the kernel, or `most` cycles have passed.
   void run(std::optional<Cycles> most = std::nullopt) const;
+  // Runs what is due now, even after a failure.
+  void wind_up() const;
   bool starved() const { return !sc_core::sc_pending_activity(context_); }
 
  private:

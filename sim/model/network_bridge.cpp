@@ -17,6 +17,13 @@ NetworkBridge::NetworkBridge(const sc_core::sc_module_name& name, const Kernel& 
   SC_METHOD(release_due);
   sensitive << due_;
   dont_initialize();
+  SC_METHOD(end_carriers);
+  sensitive << dismissed_;
+  dont_initialize();
+}
+
+void NetworkBridge::end_carriers() {
+  for (sc_core::sc_process_handle& carrier : std::exchange(carriers_, {})) carrier.kill();
 }
 
 void NetworkBridge::launch(Message& message) {
@@ -31,7 +38,7 @@ void NetworkBridge::release_due() {
       released_.push(waiting_.begin()->second);
       ++under_way_;
     }
-    for (; carriers_ < under_way_; ++carriers_) sc_core::sc_spawn([this] { carry_for_ever(); });
+    while (std::ssize(carriers_) < under_way_) carriers_.push_back(sc_core::sc_spawn([this] { carry_for_ever(); }));
     calls_.notify();
     if (!waiting_.empty()) kernel_.notify_at(due_, waiting_.begin()->first.first);
   });

@@ -4,6 +4,7 @@
 #include <functional>
 #include <map>
 #include <queue>
+#include <vector>
 
 #include "sim/model/initiator.h"
 #include "sim/model/kernel.h"
@@ -21,7 +22,11 @@ class NetworkBridge final : public sc_core::sc_module {
   void launch(Message& message);
   bool idle() const { return waiting_.empty() && under_way_ == 0; }
 
+  // Ends its threads, which SystemC would never free. The kernel must then run once more.
+  void dismiss() { dismissed_.notify(sc_core::SC_ZERO_TIME); }
+
  private:
+  void end_carriers();
   void release_due();
   [[noreturn]] void carry_for_ever();
   void carry(Message& message);
@@ -31,9 +36,10 @@ class NetworkBridge final : public sc_core::sc_module {
   std::multimap<std::pair<Cycles, int32_t>, Message*> waiting_;  // by time and source, then as they came
   std::queue<Message*> released_;
   int64_t under_way_ = 0;  // released, or in a call
-  int64_t carriers_ = 0;   // threads
+  std::vector<sc_core::sc_process_handle> carriers_;
   sc_core::sc_event due_;
   sc_core::sc_event calls_;
+  sc_core::sc_event dismissed_;
 };
 
 }  // namespace pimcycle::model
