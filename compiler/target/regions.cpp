@@ -51,6 +51,16 @@ std::vector<const Array*> match(const std::vector<Region>& regions, const std::v
   return matched;
 }
 
+std::vector<int64_t> stacked_shape(const Region& region, Stacking stacking, int64_t inferences) {
+  std::vector<int64_t> shape = region.shape;
+  if (stacking == Stacking::batch_axis && !shape.empty() && shape[0] == 1) {
+    shape[0] = inferences;
+  } else if (stacking != Stacking::none) {
+    shape.insert(shape.begin(), inferences);
+  }
+  return shape;
+}
+
 }  // namespace
 
 int64_t elements_of(const Region& region) {
@@ -61,10 +71,12 @@ Samples to_memory_order(const std::vector<Region>& regions, const std::vector<Na
   Samples samples;
   for (const Array* array : match(regions, arrays)) {
     const Region& region = regions[samples.tensors.size()];
-    const bool is_stacked = array->shape.size() == region.shape.size() + 1;
-    const int64_t inferences = is_stacked ? array->shape[0] : 1;
-    if (!std::equal(array->shape.begin() + is_stacked, array->shape.end(), region.shape.begin(), region.shape.end()) ||
-        inferences < 1 || std::ssize(array->values) != inferences * elements_of(region)) {
+    const int64_t inferences = array->shape == region.shape || array->shape.empty() ? 1 : array->shape[0];
+    const Stacking stacking = array->shape == region.shape                 ? Stacking::none
+                              : array->shape.size() == region.shape.size() ? Stacking::batch_axis
+                                                                           : Stacking::new_axis;
+    if (array->shape != stacked_shape(region, stacking, inferences) || inferences < 1 ||
+        std::ssize(array->values) != inferences * elements_of(region)) {
       throw InputError(
           fmt::format("input {:?} is given with shape {}; it needs {}, or that after an axis of inferences",
                       region.name, array->shape, region.shape));
@@ -79,7 +91,7 @@ Samples to_memory_order(const std::vector<Region>& regions, const std::vector<Na
           fmt::format("input {:?} is {}, but is given fractions; give whole numbers", region.name, region.dtype));
     }
     samples.inferences = inferences;
-    samples.is_stacked |= is_stacked;
+    samples.stacking = std::max(samples.stacking, stacking);
     const std::vector<int64_t> indices = row_major_indices(region);
     std::vector<float>& tensor = samples.tensors.emplace_back();
     tensor.reserve(array->values.size());
@@ -94,8 +106,8 @@ std::vector<NamedArray> from_memory_order(const std::vector<Region>& regions, co
   std::vector<NamedArray> arrays;
   for (const Region& region : regions) {
     const std::vector<float>& tensor = samples.tensors[arrays.size()];
-    Array array{region.shape, std::vector<float>(tensor.size()), region.dtype};
-    if (samples.is_stacked) array.shape.insert(array.shape.begin(), samples.inferences);
+    Array array{stacked_shape(region, samples.stacking, samples.inferences), std::vector<float>(tensor.size()),
+                region.dtype};
     const std::vector<int64_t> indices = row_major_indices(region);
     for (size_t base = 0; base < tensor.size(); base += indices.size()) {
       for (size_t i = 0; i < indices.size(); ++i) array.values[base + indices[i]] = tensor[base + i];

@@ -10,9 +10,16 @@ namespace pimcycle {
 
 int64_t elements_of(const Region& region);
 
+// How arrays hold N inferences of a tensor of shape (1, 3).
+enum class Stacking : uint8_t {
+  none,        // (1, 3)
+  batch_axis,  // (N, 3); an output that has no leading 1 gets a new axis
+  new_axis,    // (N, 1, 3)
+};
+
 struct Samples {
   int64_t inferences = 1;
-  bool is_stacked = false;                  // the arrays have a leading axis of inferences
+  Stacking stacking = Stacking::none;
   std::vector<std::vector<float>> tensors;  // for each region: every inference in turn, as it lies in memory
 };
 
