@@ -1,4 +1,4 @@
-// The module pimcycle._core: plain data in, plain data out. Arrays cross as the bytes of .npy files.
+// The module pimcycle._core: plain data in, plain data out. Arrays cross as .npy files: their bytes or paths.
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
 
@@ -20,6 +20,7 @@ namespace {
 namespace py = pybind11;
 
 using Pairs = std::vector<std::pair<std::string, std::string>>;
+using Arrays = std::vector<std::pair<std::string, py::object>>;
 using Unlocked = py::call_guard<py::gil_scoped_release>;
 
 py::object to_python(const Value& value) {
@@ -61,9 +62,14 @@ std::vector<Setting> settings_of(const Pairs& pairs) {
   return settings;
 }
 
-std::vector<NamedArray> arrays_of(const Pairs& pairs) {
+Array array_of(const py::object& npy) {
+  const auto text = npy.cast<std::string>();
+  return py::isinstance<py::bytes>(npy) ? parse_npy(text) : read_npy(text);
+}
+
+std::vector<NamedArray> arrays_of(const Arrays& given) {
   std::vector<NamedArray> arrays;
-  for (const auto& [name, bytes] : pairs) arrays.push_back({name, parse_npy(bytes)});
+  for (const auto& [name, npy] : given) arrays.push_back({name, array_of(npy)});
   return arrays;
 }
 
@@ -89,6 +95,21 @@ void bind_errors(py::module_& module) {
   });
 }
 
+void bind_files(py::module_& module) {
+  module.def("logged", [](const py::function& work) {
+    const InputLog log;
+    const py::object result = work();
+    py::set paths;
+    for (const std::filesystem::path& path : log.paths()) paths.add(py::bytes(path.string()));
+    return py::make_tuple(result, paths);
+  });
+  module.def("keep_inputs", [](const std::set<std::string>& paths, const std::string& output) {
+    const std::vector<std::filesystem::path> inputs(paths.begin(), paths.end());
+    for (const std::filesystem::path& file : program_files(output)) keep_inputs(inputs, file);
+  });
+  module.def("write_file", [](const std::string& path, const std::string& text) { write_file(path, text); });
+}
+
 void bind_chips_and_programs(py::module_& module) {
   py::class_<Arch>(module, "Arch")
       .def("replace", [](const Arch& arch, const Pairs& pairs) { return with_settings(arch, settings_of(pairs)); })
@@ -105,6 +126,7 @@ void bind_chips_and_programs(py::module_& module) {
   });
 
   py::class_<Loaded>(module, "Program")
+      .def_readwrite("source", &Loaded::source)
       .def(
           "assembly", [](const Loaded& loaded) { return disassemble(*loaded.program); }, Unlocked())
       .def("study",
@@ -116,6 +138,8 @@ void bind_chips_and_programs(py::module_& module) {
     return Loaded{std::make_shared<Program>(assemble(text)), "assembly"};
   });
   module.def("read_program", [](const std::string& path, bool weights) {
+    for (const std::filesystem::path& file : program_files(path))
+      InputLog::note(file);  // also weights that are skipped
     return interruptible([&](const Progress& progress) {
       return Loaded{std::make_shared<Program>(read_program(path, weights ? Weights::load : Weights::skip, progress)),
                     path};
@@ -125,7 +149,7 @@ void bind_chips_and_programs(py::module_& module) {
 }
 
 Study compile_model(const std::string& path, std::string bytes, const Arch& arch, const Pairs& keys,
-                    const Pairs& calibration) {
+                    const Arrays& calibration) {
   CompileOptions options;
   for (const auto& [key, value] : keys) set_compile_option(options, key, value);
   options.import.calibration = arrays_of(calibration);
@@ -134,19 +158,19 @@ Study compile_model(const std::string& path, std::string bytes, const Arch& arch
   });
 }
 
-void simulate_study(Study& study, std::optional<int64_t> generations, std::optional<int64_t> budget,
-                    const std::optional<std::tuple<double, double, std::vector<int32_t>>>& trace) {
-  SimulationOptions options{.generations = generations};
-  if (budget) options.budget_steps = *budget;
-  if (trace) options.trace = {std::get<0>(*trace), std::get<1>(*trace), std::get<2>(*trace)};
-  interruptible([&](const Progress& progress) { add_simulation(study, options, progress); });
+RunOptions run_options(const Pairs& keys, const Arrays& inputs, const py::object& labels) {
+  RunOptions options;
+  for (const auto& [key, value] : keys) set_run_option(options, key, value);
+  options.data.inputs = arrays_of(inputs);
+  if (!labels.is_none()) options.data.labels = array_of(labels);
+  return options;
 }
 
-py::dict execute_study(Study& study, const Pairs& inputs, const std::optional<std::string>& labels,
-                       const std::string& values, uint32_t seed) {
-  Data data{.inputs = arrays_of(inputs), .values = {.mode = value_mode_named(values), .seed = seed}};
-  if (labels) data.labels = parse_npy(*labels);
-  interruptible([&](const Progress& progress) { add_values(study, data, progress); });
+py::dict simulate_study(Study& study, const RunOptions& options) {
+  interruptible([&](const Progress& progress) {
+    add_values(study, options.data, progress);
+    add_simulation(study, options.simulation, progress);
+  });
   py::dict outputs;
   if (!study.execution) return outputs;
   for (const NamedArray& output : study.execution->outputs)
@@ -155,6 +179,9 @@ py::dict execute_study(Study& study, const Pairs& inputs, const std::optional<st
 }
 
 void bind_studies(py::module_& module) {
+  py::class_<RunOptions>(module, "RunOptions").def(py::init(&run_options));
+  module.def("require_known", require_known);
+  module.def("refuse_compile_options", refuse_compile_options);
   py::class_<Study>(module, "Study")
       .def("program",
            [](const Study& study) {
@@ -163,7 +190,6 @@ void bind_studies(py::module_& module) {
       .def("copy", [](const Study& study) { return study; })
       .def("prove", [](Study& study) { interruptible([&](const Progress& progress) { add_proof(study, progress); }); })
       .def("simulate", simulate_study)
-      .def("execute", execute_study)
       .def("result", [](const Study& study) { return to_python(result_of(study)); })
       .def(
           "write_trace", [](Study& study, const std::string& path) { write_trace(study, path); }, Unlocked())
@@ -183,7 +209,6 @@ void bind_studies(py::module_& module) {
   module.def("details_report", [](const std::string& json) { return details_report(parse_json(json, "the result")); });
   module.def("explanation_report",
              [](const std::string& json) { return explanation_report(parse_json(json, "the result")); });
-  module.def("write_file", [](const std::string& path, const std::string& text) { write_file(path, text); });
 }
 
 void bind_sweeps(py::module_& module) {
@@ -201,8 +226,8 @@ void bind_sweeps(py::module_& module) {
       .def("finish",
            [](Sweep& sweep) {
              py::list rows;
-             sweep.finish([&](const Value& row) { rows.append(to_python(row)); });
-             return rows;
+             const auto notes = sweep.finish([&](const Value& row) { rows.append(to_python(row)); });
+             return std::pair(rows, notes);
            })
       .def("close", &Sweep::close);
   module.def("open_sweep", [](const std::string& file, const std::string& folder, const Pairs& settings, bool prune,
@@ -219,6 +244,12 @@ void bind_sweeps(py::module_& module) {
       }
     });
   });
+  module.def("sets_workload", [](const std::string& key, const std::vector<std::string>& columns) {
+    std::vector<Goal> goals;
+    goals.reserve(columns.size());
+    for (const std::string& column : columns) goals.push_back({column});
+    return sets_workload(key, goals);
+  });
   module.def("pareto_front", pareto_front, Unlocked());
 }
 
@@ -227,6 +258,7 @@ void bind_sweeps(py::module_& module) {
 
 PYBIND11_MODULE(_core, module) {
   pimcycle::bind_errors(module);
+  pimcycle::bind_files(module);
   pimcycle::bind_chips_and_programs(module);
   pimcycle::bind_studies(module);
   pimcycle::bind_sweeps(module);

@@ -30,7 +30,16 @@ InputLog::InputLog() : outer_(std::exchange(current_log, this)) {}
 InputLog::~InputLog() { current_log = outer_; }
 
 void InputLog::note(const fs::path& path) {
-  if (current_log) current_log->paths_.push_back(path);
+  if (current_log && !path.empty()) current_log->paths_.push_back(fs::absolute(path));
+}
+
+void keep_inputs(const std::vector<fs::path>& inputs, const fs::path& output) {
+  std::error_code missing;
+  if (!fs::exists(output, missing)) return;
+  for (const fs::path& input : inputs) {
+    if (!fs::equivalent(input, output, missing)) continue;
+    throw InputError(output.string() + ": is an input, and would be overwritten; choose another output");
+  }
 }
 
 Descriptor::Descriptor(const fs::path& path, int flags) : number_(open(path.c_str(), flags | O_CLOEXEC, 0666)) {

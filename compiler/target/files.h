@@ -42,6 +42,9 @@ class InputLog {
   std::vector<std::filesystem::path> paths_;
 };
 
+// Throws if writing `output` would replace one of the inputs, under whatever name.
+void keep_inputs(const std::vector<std::filesystem::path>& inputs, const std::filesystem::path& output);
+
 // An open file descriptor.
 class Descriptor {
  public:

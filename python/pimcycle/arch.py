@@ -3,12 +3,22 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Set as AbstractSet
 from typing import Any
 
 from . import _core
 
 StrPath = str | os.PathLike[str]
+
+# The absolute paths of the files that something was made from.
+Sources = AbstractSet[bytes]
+
+
+def output_path(path: StrPath, sources: Sources) -> str:
+    """The path, unless writing there would replace one of the sources."""
+    _core.keep_inputs(sources, os.fspath(path))
+    return os.fspath(path)
 
 
 def as_settings(values: Mapping[str, object], prefix: str = "") -> list[tuple[str, str]]:
@@ -22,24 +32,28 @@ def as_settings(values: Mapping[str, object], prefix: str = "") -> list[tuple[st
     return settings
 
 
-class Arch:
-    """A validated chip. It never changes; `replace` makes another."""
+class Arch(Mapping[str, Any]):
+    """A validated chip, and its values by dotted key. It never changes; `replace` makes another."""
 
-    def __init__(self, native: _core.Arch) -> None:
+    def __init__(self, native: _core.Arch, sources: Sources = frozenset()) -> None:
         self.native = native
+        self._sources = sources
 
     @staticmethod
     def load(source: StrPath) -> Arch:
         """From a preset's name, a YAML chip, a pimsim-nn JSON chip, or a result file."""
-        return Arch(_core.load_arch(source if isinstance(source, str) else os.path.abspath(source)))
+        return Arch(
+            *_core.logged(lambda: _core.load_arch(source if isinstance(source, str) else os.path.abspath(source)))
+        )
 
     @staticmethod
     def from_yaml(text: str) -> Arch:
-        return Arch(_core.parse_arch(text))
+        return Arch(*_core.logged(lambda: _core.parse_arch(text)))
 
     def replace(self, settings: Mapping[str, object]) -> Arch:
         """As `--set`: `arch.replace({"precision.weight_bits": 4, "core.local_memory.size": "64 KiB"})`."""
-        return Arch(self.native.replace(as_settings(settings)))
+        native, read = _core.logged(lambda: self.native.replace(as_settings(settings)))
+        return Arch(native, self._sources | read)
 
     def figures(self) -> dict[str, Any]:
         """Area, peak power, and the rate and efficiency of the matrix units alone."""
@@ -47,7 +61,7 @@ class Arch:
 
     def to_dict(self) -> dict[str, Any]:
         """Every value, by dotted key."""
-        return self.native.keys()
+        return {key: value for key, value in self.native.keys().items() if key != "format"}
 
     def to_yaml(self) -> str:
         return self.native.to_yaml()
@@ -55,14 +69,20 @@ class Arch:
     def __getitem__(self, key: str) -> Any:
         return self.to_dict()[key]
 
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.to_dict())
+
+    def __len__(self) -> int:
+        return len(self.to_dict())
+
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Arch) and self.to_yaml() == other.to_yaml()
 
     def __hash__(self) -> int:
         return hash(self.to_yaml())
 
-    def __reduce__(self) -> tuple[Callable[[str], Arch], tuple[str]]:
-        return Arch.from_yaml, (self.to_yaml(),)
+    def __reduce__(self) -> tuple[Callable[[str], Arch], tuple[str], dict[str, Sources]]:
+        return Arch.from_yaml, (self.to_yaml(),), {"_sources": self._sources}
 
     def __repr__(self) -> str:
         return f"<Arch {self['name']!r}: {self['cores']} cores of {self['core.matrix.crossbars']} crossbars>"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Sequence
 from typing import Any
 
@@ -15,7 +16,7 @@ from matplotlib.colors import BoundaryNorm, ListedColormap, Normalize
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator, NullFormatter, PercentFormatter
 
-from . import sweeps
+from . import _core, sweeps
 from ._drawing import BLUE, GREY, ORANGE, RED, Picture, energy_ticks, label, tidy, time_ticks
 from .result import Result
 
@@ -34,6 +35,11 @@ def _shades(count: int) -> ListedColormap:
     shades = mpl.colormaps["viridis"](np.linspace(0.1, 0.9, count))[:, :3]
     shades[1::2] **= 0.6
     return ListedColormap(shades)
+
+
+def _require_simulation(result: Result) -> None:
+    if "makespan_ns" not in result.data:
+        raise _core.InputError("only a simulation has this picture; simulate or run the program")
 
 
 def _critical(result: Result) -> dict[int, float]:
@@ -67,11 +73,13 @@ def _name_cores(axis: Axis, result: Result, **style: Any) -> None:
 
 
 def _draw_links(figure: Picture, axes: Axes, result: Result, places: Any) -> None:
-    links = [link for link in result.links if link["from"] >= 0 and link["to"] >= 0]
-    loads = np.array([link["busy_ns"] for link in links]) / result.makespan_ns
+    links = [link for link in result.data.get("links", []) if link["from"] >= 0 and link["to"] >= 0]
+    if not links:
+        raise _core.InputError("this run loads no link between cores; simulate a chip with contended links")
+    loads = np.array([link["busy_ns"] for link in links]) / (result.makespan_ns or 1)
     order = np.argsort(loads)  # the busier direction lies on top
     segments = [places[[links[index]["from"], links[index]["to"]]] for index in order]
-    widths = (0.5 + loads[order] / loads.max()) * min(6, 70 / (places.max() + 1))
+    widths = (0.5 + loads[order] / (loads.max() or 1)) * min(6, 70 / (places.max() + 1))
     lines = LineCollection(segments, array=loads[order], cmap="plasma_r", norm=Normalize(0), linewidths=widths)
     axes.add_collection(lines)
     figure.colorbar(lines, format=PercentFormatter(1), label="share of the time that a link is busy", shrink=0.8)
@@ -79,6 +87,7 @@ def _draw_links(figure: Picture, axes: Axes, result: Result, places: Any) -> Non
 
 def floor_plan(result: Result, show: str = "layers") -> Picture:
     """The chip, coloured by the main layer of each core ("layers"), its "crossbars", or the load on the "links"."""
+    _core.require_known("view", show, ["layers", "crossbars", "links"])
     places = np.array([result.floor_plan["x"], result.floor_plan["y"]]).T
     width, height = places.max(axis=0) + 1
     cell = min(6.5 / width, 6.5 / height, 1.5)
@@ -130,6 +139,7 @@ def floor_plan(result: Result, show: str = "layers") -> Picture:
 
 def utilisation(result: Result) -> Picture:
     """Where each core's time goes, and how busy its units are."""
+    _require_simulation(result)
     cores = _active(result)
     figure = Picture(9, 6)
     top, bottom = figure.subplots(2, sharex=True, height_ratios=[2, 1])
@@ -179,6 +189,7 @@ def _stacked_bars(axes: Axes, table: pd.DataFrame, colours: Sequence[Any], title
 
 def energy(result: Result) -> Picture:
     """The energy of one inference by component, and by layer for a compiled program."""
+    _require_simulation(result)
     inferences = max(result.generations, 1) * result.batch
     components = pd.DataFrame({"dynamic": result.dynamic_energy_pj, "static": result.static_energy_pj}) / inferences
     if "energy_per_inference_pj" in result.data and (static := components["static"].sum()):
@@ -204,6 +215,7 @@ def energy(result: Result) -> Picture:
 
 def timeline(result: Result) -> Picture:
     """The first generations passing through the cores, beside each core's share of the critical cycle."""
+    _require_simulation(result)
     ids = pd.Index([core["id"] for core in _active(result)])
     spans = pd.DataFrame(result.timeline, columns=["core", "generation", "start_ns", "end_ns"])
     spans = spans[spans["core"].isin(ids)]
@@ -238,6 +250,7 @@ def timeline(result: Result) -> Picture:
 
 def convergence(result: Result) -> Picture:
     """The time between the ends of generations, settling between the proved bounds."""
+    _require_simulation(result)
     ends = np.array(result.generation_ends_ns)
     steps, generations = np.diff(ends, prepend=0), np.arange(1, len(ends) + 1)
     figure = Picture(9, 3.6)
@@ -279,11 +292,10 @@ def convergence(result: Result) -> Picture:
 
 
 def pareto(table: pd.DataFrame, x: str, y: str, *, colour: str | None = None, maximize: Sequence[str] = ()) -> Picture:
-    """A sweep's points over two columns, with their front. Less is better, except in the columns of `maximize`."""
+    """A sweep's points over two columns, with each workload's front. Less is better, except in `maximize`."""
+    high = [column for column in (x, y) if column in ([maximize] if isinstance(maximize, str) else maximize)]
+    front = sweeps.pareto(table, [column for column in (x, y) if column not in high], high).sort_values(x)
     table = table.dropna(subset=[x, y])
-    front = sweeps.pareto(
-        table, [c for c in (x, y) if c not in maximize], [c for c in (x, y) if c in maximize]
-    ).sort_values(x)
     figure = Picture(9, 5)
     axes = figure.add_subplot()
     groups = list(table.groupby(colour, dropna=False)) if colour else [(None, table)]
@@ -292,17 +304,11 @@ def pareto(table: pd.DataFrame, x: str, y: str, *, colour: str | None = None, ma
     else:
         for value, group in groups:
             axes.scatter(group[x], group[y], s=22, label=f"{label(colour, 40)} = {label(value)}" if colour else "point")
-    axes.step(
-        front[x],
-        front[y],
-        "o-",
-        where="pre" if x in maximize else "post",
-        color=RED,
-        fillstyle="none",
-        markersize=9,
-        linewidth=1,
-        label="Pareto front",
-    )
+    style: dict[str, Any] = {"where": "pre" if x in high else "post", "fillstyle": "none", "markersize": 9}
+    fronts = front.groupby(np.array(sweeps.workloads(front, [x, y])))
+    for (name, members), marker in zip(fronts, itertools.cycle("osD^vPX"), strict=False):
+        title = f"Pareto front, {label(name, 50)}" if name else "Pareto front"
+        axes.step(members[x], members[y], f"{marker}-", color=RED, linewidth=1, label=title, **style)
     for column, axis, set_scale in ((x, axes.xaxis, axes.set_xscale), (y, axes.yaxis, axes.set_yscale)):
         if table[column].min() > 0 and table[column].max() > 30 * table[column].min():
             set_scale("log")

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from . import _core
-from .arch import StrPath
+from .arch import Sources, StrPath, output_path
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -42,17 +42,25 @@ class Result:
     bounds: Bounds
     latency_bounds: Bounds
 
-    def __init__(self, data: dict[str, Any], outputs: dict[str, NDArray[Any]] | None = None) -> None:
+    def __init__(
+        self, data: dict[str, Any], outputs: dict[str, NDArray[Any]] | None = None, sources: Sources = frozenset()
+    ) -> None:
+        self._sources = sources
         self.data = data
         self.outputs = outputs or {}
 
     @staticmethod
     def load(path: StrPath) -> Result:
         """From a file that `--json` printed or `save` wrote."""
-        data = json.loads(Path(path).read_bytes())
+        try:
+            data = json.loads(Path(path).read_bytes())
+        except OSError as error:
+            raise _core.InputError(f"{path}: cannot read it: {error.strerror}") from None
+        except (ValueError, RecursionError):
+            data = None
         if not isinstance(data, dict) or data.get("format") != FORMAT or "cores" not in data:
             raise _core.InputError(f"{path}: is not a result of format {FORMAT}; write it with `pimcycle run --json`")
-        return Result(data)
+        return Result(data, sources={os.fsencode(Path(path).absolute())})
 
     def __getattr__(self, key: str) -> Any:
         try:
@@ -70,6 +78,7 @@ class Result:
 
         rows: Any = self.data
         for part in key.split("."):
+            _core.require_known("table", part, list(rows) if isinstance(rows, dict) else [])
             rows = rows[part]
         return pd.json_normalize(rows)
 
@@ -77,13 +86,13 @@ class Result:
         return json.dumps(self.data)
 
     def save(self, path: StrPath) -> None:
-        _core.write_file(os.fspath(path), self.to_json())
+        _core.write_file(output_path(path, self._sources), self.to_json())
 
     def save_html(self, path: StrPath) -> None:
         """One self-contained page with the report, every picture and the tables."""
         from . import page
 
-        _core.write_file(os.fspath(path), page.document(self))
+        _core.write_file(output_path(path, self._sources), page.document(self))
 
     def details(self) -> str:
         """As `--details`: time and energy for each core and layer."""
@@ -105,14 +114,14 @@ class Result:
 class Proof(Result):
     """A result without a simulation, whose bounds on the interval are at hand."""
 
-    def __init__(self, study: _core.Study) -> None:
-        super().__init__(study.result())
+    def __init__(self, study: _core.Study, sources: Sources) -> None:
+        super().__init__(study.result(), sources=sources)
         self.lower_ns, self.upper_ns = self.bounds
-        self._study = study
+        self._certificate: _core.Study | str = study  # written out only when it is asked for
 
     def certificate(self) -> str:
         """What `check_certificate` and `pimcycle prove --check` verify."""
-        return self._study.certificate()
+        return self._certificate if isinstance(self._certificate, str) else self._certificate.certificate()
 
-    def __reduce__(self) -> tuple[type[Result], tuple[dict[str, Any]]]:
-        return Result, (self.data,)
+    def __getstate__(self) -> dict[str, Any]:
+        return {**self.__dict__, "_certificate": self.certificate()}

@@ -5,20 +5,23 @@ from __future__ import annotations
 import io
 import math
 import os
-from collections.abc import Mapping, Sequence
+import tempfile
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal, Protocol, TypedDict
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, Protocol, TypedDict, TypeGuard
 
 from . import _core
-from .arch import Arch, StrPath, as_arch, as_settings
+from .arch import Arch, Sources, StrPath, as_arch, as_settings, output_path
 from .result import Bounds, Proof, Result
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike, NDArray
     from typing_extensions import Unpack
 
+    Array = ArrayLike | StrPath  # the path is of a .npy file
     # One array, a list of arrays in the order of the model's inputs, or arrays by name.
-    Inputs = ArrayLike | Mapping[str, ArrayLike]
+    Inputs = Array | Sequence[Array] | Mapping[str, Array]
 
 
 class ModelProto(Protocol):
@@ -50,7 +53,7 @@ class SimulateOptions(TypedDict, total=False):
     generations: int | None
     budget: int | None
     inputs: Inputs | None
-    labels: ArrayLike | None
+    labels: Array | None
     values: Literal["ideal", "quantized", "analog"]
     seed: int
     trace: Trace | StrPath | None
@@ -63,14 +66,17 @@ class RunOptions(CompileOptions, SimulateOptions, total=False):
 class Program:
     """One list of instructions for each core and, if pimcycle compiled it, its manifest and weights."""
 
-    def __init__(self, native: _core.Program, compiled: tuple[Arch, _core.Study] | None = None) -> None:
+    def __init__(
+        self, native: _core.Program, sources: Sources = frozenset(), compiled: tuple[Arch, _core.Study] | None = None
+    ) -> None:
+        self._sources = sources
         self._native = native
         self._compiled = compiled
 
     @staticmethod
     def load(path: StrPath) -> Program:
         """From a folder, a JSON file (plain or gzip) or assembly."""
-        return Program(_core.read_program(os.fspath(path), True))
+        return _as_program(path, weights=True)
 
     @staticmethod
     def assemble(text: str) -> Program:
@@ -78,7 +84,7 @@ class Program:
 
     def save(self, path: StrPath) -> None:
         """By the ending: .json, .json.gz, .asm, or else a folder, which alone keeps the weights."""
-        self._native.save(os.fspath(path))
+        self._native.save(output_path(path, self._sources))
 
     def assembly(self) -> str:
         return self._native.assembly()
@@ -88,11 +94,32 @@ class Program:
             return self._compiled[1].copy()
         return self._native.study(arch.native)
 
+    def __reduce__(self) -> tuple[Callable[..., Program], tuple[dict[str, bytes], str, Sources]]:
+        with tempfile.TemporaryDirectory(prefix="pimcycle-") as folder:
+            self._native.save(folder)
+            files = {file.name: file.read_bytes() for file in Path(folder).glob("[!.]*")}
+        return _unpickle, (files, self._native.source, self._sources)
+
     def __repr__(self) -> str:
         return repr(Result(self._compiled[1].result())) if self._compiled else "<Program>"
 
 
-def _npy(array: ArrayLike) -> bytes:
+def _unpickle(files: dict[str, bytes], source: str, sources: Sources) -> Program:
+    with tempfile.TemporaryDirectory(prefix="pimcycle-") as folder:
+        for name, content in files.items():
+            Path(folder, name).write_bytes(content)
+        native = _core.read_program(folder, True)
+    native.source = source
+    return Program(native, sources)
+
+
+def _is_path(value: object) -> TypeGuard[StrPath]:
+    return isinstance(value, (str, os.PathLike))
+
+
+def _npy(array: Array | Sequence[Array]) -> bytes | str:
+    if _is_path(array):
+        return os.fspath(array)
     import numpy as np  # timing alone does not pay for importing it
 
     buffer = io.BytesIO()
@@ -107,82 +134,94 @@ def _array(npy: bytes) -> NDArray[Any]:
     return array
 
 
-def _arrays(inputs: Inputs | None) -> list[tuple[str, bytes]]:
+def _arrays(inputs: Inputs | None) -> list[tuple[str, bytes | str]]:
     if inputs is None:
         return []
     if isinstance(inputs, Mapping):
         return [(name, _npy(array)) for name, array in inputs.items()]
-    if isinstance(inputs, (list, tuple)) and all(getattr(array, "ndim", 0) for array in inputs):
+    if isinstance(inputs, (list, tuple)) and all(_is_path(array) or getattr(array, "ndim", 0) for array in inputs):
         return [("", _npy(array)) for array in inputs]
     return [("", _npy(inputs))]
 
 
-def _open(program: Program | StrPath, arch: Arch | StrPath, *, weights: bool = False) -> _core.Study:
-    if not isinstance(program, Program):
-        program = Program(_core.read_program(os.fspath(program), weights))
-    return program._study(as_arch(arch))
+def _given(options: Mapping[str, object], kind: type) -> dict[str, Any]:
+    """Those that are not None; InputError for one that is not of this kind."""
+    for key in options:
+        _core.require_known("option", key, list(kind.__annotations__))
+    return {key: value for key, value in options.items() if value is not None}
 
 
-def _compile(model: ModelProto | StrPath, arch: Arch, options: dict[str, Any]) -> _core.Study:
-    calibration = _arrays(options.pop("calibrate", None))
-    if isinstance(model, (str, os.PathLike)):
-        return _core.compile(os.fspath(model), b"", arch.native, as_settings(options), calibration)
-    return _core.compile("model", model.SerializeToString(), arch.native, as_settings(options), calibration)
+def _as_program(program: Program | StrPath, *, weights: bool = False) -> Program:
+    if isinstance(program, Program):
+        return program
+    return Program(*_core.logged(lambda: _core.read_program(os.fspath(program), weights)))
 
 
-def _simulate(
-    study: _core.Study,
-    *,
-    generations: int | None = None,
-    budget: int | None = None,
-    inputs: Inputs | None = None,
-    labels: ArrayLike | None = None,
-    values: str = "ideal",
-    seed: int = 0,
-    trace: Trace | StrPath | None = None,
-) -> Result:
-    if trace is not None and not isinstance(trace, Trace):
-        trace = Trace(trace)
-    outputs = study.execute(_arrays(inputs), None if labels is None else _npy(labels), values, seed)
-    study.simulate(generations, budget, (trace.from_ns, trace.to_ns, list(trace.cores)) if trace else None)
-    if trace:
-        study.write_trace(os.fspath(trace.path))
-    return Result(study.result(), {name: _array(npy) for name, npy in outputs.items()})
+class _Simulation:
+    """The options of a simulation, checked before any work is done."""
+
+    def __init__(self, options: dict[str, Any]) -> None:
+        inputs, labels, trace = (options.pop(key, None) for key in ("inputs", "labels", "trace"))
+        self.has_inputs = inputs is not None
+        self.trace: Trace | None = Trace(trace) if _is_path(trace) else trace
+        keys = as_settings(options)
+        if self.trace:
+            keys += [
+                ("trace_from", str(self.trace.from_ns)),
+                *(("trace_cores", str(core)) for core in self.trace.cores),
+            ]
+            keys += [("trace_to", str(self.trace.to_ns))] if self.trace.to_ns != math.inf else []
+        self.native, self.sources = _core.logged(
+            lambda: _core.RunOptions(keys, _arrays(inputs), None if labels is None else _npy(labels))
+        )
+
+    def run(self, program: Program, arch: Arch, *, proves: bool) -> Result:
+        sources = program._sources | arch._sources | self.sources
+        trace = output_path(self.trace.path, sources) if self.trace else None
+        study = program._study(arch)
+        if proves:
+            study.prove()
+        outputs = study.simulate(self.native)
+        if trace is not None:
+            study.write_trace(trace)
+        return Result(study.result(), {name: _array(npy) for name, npy in outputs.items()}, sources)
 
 
 def compile(model: ModelProto | StrPath, arch: Arch | StrPath, **options: Unpack[CompileOptions]) -> Program:
     """Compile an ONNX file or an `onnx.ModelProto`. The options are the command's."""
-    arch = as_arch(arch)
-    study = _compile(model, arch, dict(options))
-    return Program(study.program(), (arch, study))
+    chip, keys = as_arch(arch), _given(options, CompileOptions)
+    calibration = _arrays(keys.pop("calibrate", None))
+    source = (os.fspath(model), b"") if isinstance(model, (str, os.PathLike)) else ("model", model.SerializeToString())
+    study, read = _core.logged(lambda: _core.compile(*source, chip.native, as_settings(keys), calibration))
+    return Program(study.program(), chip._sources | read, (chip, study))
 
 
 def prove(program: Program | StrPath, arch: Arch | StrPath) -> Proof:
     """Bound the interval and the latency without simulating."""
-    study = _open(program, arch)
+    program, arch = _as_program(program), as_arch(arch)
+    study = program._study(arch)
     study.prove()
-    return Proof(study)
+    return Proof(study, program._sources | arch._sources)
 
 
 def check_certificate(certificate: str, program: Program | StrPath, arch: Arch | StrPath) -> Bounds:
     """The bounds on the interval that a certificate establishes; InputError if it does not."""
-    return Bounds(*_open(program, arch).check(certificate))
+    return Bounds(*_as_program(program)._study(as_arch(arch)).check(certificate))
 
 
 def simulate(program: Program | StrPath, arch: Arch | StrPath, **options: Unpack[SimulateOptions]) -> Result:
     """Time a program. With `inputs`, `Result.outputs` has the model's outputs by name."""
-    return _simulate(_open(program, arch, weights=options.get("inputs") is not None), **options)
+    simulation = _Simulation(_given(options, SimulateOptions))
+    return simulation.run(_as_program(program, weights=simulation.has_inputs), as_arch(arch), proves=False)
 
 
 def run(model: ModelProto | Program | StrPath, arch: Arch | StrPath, **options: Unpack[RunOptions]) -> Result:
     """Compile if needed, prove, simulate, and compare. A violation is a verdict, not an exception."""
-    rest: dict[str, Any] = dict(options)
-    simulating = {key: rest.pop(key) for key in SimulateOptions.__annotations__ if key in rest}
-    if isinstance(model, Program) or (isinstance(model, (str, os.PathLike)) and not _core.is_model(os.fspath(model))):
-        if rest:
-            raise _core.InputError(f"it is a program already, so {', '.join(rest)} would do nothing; give the model")
-        study = _open(model, arch, weights=simulating.get("inputs") is not None)
+    arch, rest = as_arch(arch), _given(options, RunOptions)
+    simulation = _Simulation({key: rest.pop(key) for key in SimulateOptions.__annotations__ if key in rest})
+    if isinstance(model, Program) or (_is_path(model) and not _core.is_model(os.fspath(model))):
+        program = _as_program(model, weights=simulation.has_inputs)
+        _core.refuse_compile_options(program._native.source, list(rest))
     else:
-        study = _compile(model, as_arch(arch), rest)
-    study.prove()
-    return _simulate(study, **simulating)
+        program = compile(model, arch, **rest)
+    return simulation.run(program, arch, proves=True)

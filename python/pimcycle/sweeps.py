@@ -6,6 +6,7 @@ import itertools
 import os
 import sys
 import tempfile
+import warnings
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
 from contextlib import ExitStack, closing
@@ -93,15 +94,29 @@ def sweep(
                 executor = executor.get_executor(pure=False)
             # A task prunes against the front as it was when the task was made, so few are made ahead.
             _run_on(executor, state, jobs or (workers if state.prunes() else MOST_IN_FLIGHT), bar.update)
-        return pd.DataFrame(state.finish())
+        rows, notes = state.finish()
+    for note in notes:
+        warnings.warn(note, stacklevel=2)
+    return pd.DataFrame(rows)
+
+
+def workloads(table: pd.DataFrame, goals: list[str]) -> list[str]:
+    """For each row, what sets its workload apart from others in the table, such as "model = a.onnx"."""
+    keys = [key for key in table if _core.sets_workload(str(key), goals) and table[key].nunique(dropna=False) > 1]
+    cells = table[keys].astype(object).where(table[keys].notna(), None).to_numpy()
+    return [
+        ", ".join(f"{key} = {cell}" for key, cell in zip(keys, row, strict=True) if cell is not None) for row in cells
+    ]
 
 
 def pareto(table: pd.DataFrame, minimize: Sequence[str] | str = (), maximize: Sequence[str] | str = ()) -> pd.DataFrame:
-    """The rows that no other beats in every one of these columns. Failed and pruned rows take no part."""
+    """The rows that no other of their workload beats in all these columns. Failed and pruned rows take no part."""
     low, high = ([columns] if isinstance(columns, str) else list(columns) for columns in (minimize, maximize))
     if not low + high:
         raise _core.InputError("name at least one column to minimize or maximize")
+    for column in low + high:
+        _core.require_known("column", str(column), [str(key) for key in table])
     if "status" in table:
         table = table[table["status"] == "ok"]
     costs = table[low + high].astype(float) * ([1] * len(low) + [-1] * len(high))
-    return table.loc[_core.pareto_front(costs.to_numpy().tolist())]
+    return table.loc[_core.pareto_front(costs.to_numpy().tolist(), workloads(table, low + high))]

@@ -56,19 +56,21 @@ void add_compile_options(CLI::App& app, Arguments& args) {
 }
 
 void add_simulate_options(CLI::App& app, Arguments& args) {
-  app.add_option("--generations", args.generations, "Run this many, and not until the state repeats")->type_name("N");
-  app.add_option("--budget", args.budget, "Steps of simulation to spend looking for a repeat")
-      ->type_name("N")
-      ->check(CLI::PositiveNumber.description(""));
+  app.add_option("--generations", args.run_options["generations"], "Run this many, and not until the state repeats")
+      ->type_name("N");
+  app.add_option("--budget", args.run_options["budget"], "Steps of simulation to spend looking for a repeat")
+      ->type_name("N");
   add_repeated(app, "--input", args.inputs, "[NAME=]X.npy", "An input; one more leading axis streams several");
   add_repeated(app, "--output", args.outputs, "[NAME=]Y.npy", "Where to write an output");
-  app.add_option("--values", args.values, "ideal (default), quantized or analog")->type_name("NAME");
+  app.add_option("--values", args.run_options["values"], "ideal (default), quantized or analog")->type_name("NAME");
   app.add_option("--labels", args.labels, "The right classes, for top-1 accuracy")->type_name("Y.npy");
-  app.add_option("--seed", args.seed, "Of the analog errors")->type_name("N");
+  app.add_option("--seed", args.run_options["seed"], "Of the analog errors")->type_name("N");
   app.add_flag("--details", args.details, "Show time and energy for each core and layer");
   CLI::Option* trace = app.add_option("--trace", args.trace, "Write a trace that Perfetto opens")->type_name("FILE");
-  app.add_option("--trace-from", args.trace_from, "Start of its window, such as 20us")->type_name("TIME")->needs(trace);
-  app.add_option("--trace-to", args.trace_to, "End of its window")->type_name("TIME")->needs(trace);
+  app.add_option("--trace-from", args.run_options["trace_from"], "Start of its window, such as 20us")
+      ->type_name("TIME")
+      ->needs(trace);
+  app.add_option("--trace-to", args.run_options["trace_to"], "End of its window")->type_name("TIME")->needs(trace);
   add_repeated(app, "--trace-cores", args.trace_cores, "LIST", "Its cores, such as 0-7,12")
       ->delimiter(',')
       ->needs(trace);
@@ -111,8 +113,9 @@ void add_commands(CLI::App& app, Arguments& args) {
       ->required();
 
   CLI::App& presets = add_command(app, args, "presets", "List the built-in chips, or show one chip");
-  presets.add_option("ARCH", args.arch, "Show this chip's area, power and keys");
-  presets.add_flag("--keys", args.keys, "List every key of a chip file");
+  CLI::Option* chip = presets.add_option("ARCH", args.arch, "Show this chip's area, power and keys");
+  presets.get_option("--set")->needs(chip);
+  presets.add_flag("--keys", args.keys, "List every key of a chip file")->excludes(chip);
 
   app.add_subcommand("sweep-point")->group("");  // a sweep's worker
 }

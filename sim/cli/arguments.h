@@ -1,9 +1,7 @@
 // The command line, as plain data.
 #pragma once
 
-#include <cstdint>
 #include <map>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -27,16 +25,11 @@ struct Arguments {
   std::string certificate;
   std::string check;
 
-  std::optional<int64_t> generations;
-  std::optional<int64_t> budget;
+  std::map<std::string, std::string> run_options;  // as compile_options
   std::vector<std::string> inputs;
   std::vector<std::string> outputs;
-  std::string values = "ideal";
   std::string labels;
-  uint32_t seed = 0;
   std::string trace;
-  std::string trace_from;
-  std::string trace_to;
   std::vector<std::string> trace_cores;
 
   int jobs = 0;

@@ -35,12 +35,6 @@ std::vector<Setting> settings_of(const Arguments& args) {
   return settings;
 }
 
-void keep_input(const std::filesystem::path& input, const std::filesystem::path& output) {
-  if (std::error_code missing; std::filesystem::equivalent(input, output, missing)) {
-    throw InputError(fmt::format("{}: is an input, and would be overwritten; choose another output", output.string()));
-  }
-}
-
 int run_command(const std::vector<std::string>& words, const std::vector<std::string>& self) {
   try {
     const Arguments args = parse_arguments(words);

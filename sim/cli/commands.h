@@ -1,7 +1,6 @@
 // Each command, from its arguments to what it prints.
 #pragma once
 
-#include <filesystem>
 #include <string>
 
 #include "compiler/target/arch_file.h"
@@ -27,8 +26,5 @@ Answer presets_command(const Arguments& args);
 Answer sweep_command(const Arguments& args, const std::vector<std::string>& self, const Progress& progress);
 
 std::vector<Setting> settings_of(const Arguments& args);
-
-// Throws InputError if writing `output` would replace `input`.
-void keep_input(const std::filesystem::path& input, const std::filesystem::path& output);
 
 }  // namespace pimcycle

@@ -60,17 +60,17 @@ Answer show_chip(const Arch& arch) {
 
 Answer convert_command(const Arguments& args, const Progress& progress) {
   const fs::path target = args.output;
-  keep_input(args.source, target);
+  keep_inputs({args.source}, target);
   Answer answer{.json = Value::Map{{"written", args.output}}};
   if (target.extension() == ".yaml" || target.extension() == ".yml") {
     const InputLog inputs;
     const Arch arch = with_settings(load_arch(args.source), settings_of(args));
-    for (const fs::path& input : inputs.paths()) keep_input(input, target);
+    keep_inputs(inputs.paths(), target);
     write_file(target, to_yaml(arch, fs::absolute(target).parent_path()));
     return answer;
   }
   if (!args.settings.empty()) throw InputError("--set changes a chip, and a chip is written to a .yaml file");
-  for (const fs::path& input : program_files(args.source)) keep_input(input, target);
+  keep_inputs(program_files(args.source), target);
   const ProgramForm form = form_of(target);
   const Program program =
       read_program(args.source, form == ProgramForm::folder ? Weights::load : Weights::skip, progress);

@@ -181,6 +181,7 @@ std::string report(const Value& result) {
 }
 
 std::string details_report(const Value& result) {
+  if (!result.find("makespan_ns")) throw InputError("only a simulation has details; simulate or run the program");
   const double makespan = number(result, "makespan_ns");
   Rows cores = {{"core", "instructions", "matrix", "vector", "transfer", "port", "energy", "time"}};
   for (const Value& core : result.at("cores").list()) {
@@ -206,6 +207,9 @@ std::string details_report(const Value& result) {
 }
 
 std::string explanation_report(const Value& result) {
+  if (!result.find("explanation")) {
+    throw InputError("only compiling explains a mapping, and a saved program does not keep that; run the model itself");
+  }
   const Value& explanation = result.at("explanation");
   Rows layers = {{"layer", "crossbars", "replicas", "memory", "cores", "tiling"}};
   for (const Value& layer : explanation.at("layers").list()) {

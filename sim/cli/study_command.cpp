@@ -4,7 +4,6 @@
 #include <chrono>
 #include <set>
 
-#include "compiler/target/check.h"
 #include "compiler/target/files.h"
 #include "compiler/target/npy.h"
 #include "compiler/target/text.h"
@@ -17,6 +16,15 @@ namespace pimcycle {
 namespace {
 
 namespace fs = std::filesystem;
+
+// "FILE" or "NAME=FILE".
+NamedArray read_named_array(const std::string& argument) {
+  const size_t equals = argument.find('=');
+  if (std::error_code ignored; equals == std::string::npos || fs::exists(argument, ignored)) {
+    return {"", read_npy(argument)};
+  }
+  return {argument.substr(0, equals), read_npy(argument.substr(equals + 1))};
+}
 
 CompileOptions compile_options_of(const Arguments& args) {
   CompileOptions options;
@@ -33,31 +41,17 @@ CompileOptions compile_options_of(const Arguments& args) {
   return options;
 }
 
-SimulationOptions simulation_options_of(const Arguments& args) {
-  SimulationOptions options{.generations = args.generations};
-  if (args.budget) options.budget_steps = *args.budget;
-  if (args.trace.empty()) return options;
-  TraceOptions& trace = options.trace.emplace();
-  located("--trace", [&] {
-    if (!args.trace_from.empty()) trace.from_ns = parse_real(args.trace_from, "ns");
-    if (!args.trace_to.empty()) trace.to_ns = parse_real(args.trace_to, "ns");
-    if (trace.to_ns <= trace.from_ns) throw InputError("its window must end after it starts");
-    for (const std::string& range : args.trace_cores) {
-      const int64_t first = parse_integer(range.substr(0, range.find('-')));
-      const int64_t last = parse_integer(range.substr(range.find('-') + 1));
-      if (last < first || last >= kMaxCores) throw InputError(in_quotes(range) + " is no range of cores");
-      for (int64_t id = first; id <= last; ++id) trace.cores.push_back(static_cast<int32_t>(id));
-    }
-  });
+RunOptions run_options_of(const Arguments& args) {
+  RunOptions options;
+  if (!args.trace.empty()) options.simulation.trace.emplace();
+  for (const auto& [key, value] : args.run_options) {
+    if (!value.empty()) set_run_option(options, key, value);
+  }
+  for (const std::string& range : args.trace_cores) set_run_option(options, "trace_cores", range);
+  for (const std::string& file : args.inputs) options.data.inputs.push_back(read_named_array(file));
+  if (!args.labels.empty()) options.data.labels = read_npy(args.labels);
+  if (args.inputs.empty() && !args.outputs.empty()) throw InputError("--output needs --input to run on");
   return options;
-}
-
-Data data_of(const Arguments& args) {
-  Data data{.values = {.mode = value_mode_named(args.values), .seed = args.seed}};
-  for (const std::string& file : args.inputs) data.inputs.push_back(read_named_array(file));
-  if (!args.labels.empty()) data.labels = read_npy(args.labels);
-  if (data.inputs.empty() && !args.outputs.empty()) throw InputError("--output needs --input to run on");
-  return data;
 }
 
 // Each output's index in the manifest, and its file.
@@ -101,7 +95,7 @@ void check_outputs(const Arguments& args, std::vector<fs::path> inputs, const st
     if (!seen.insert(whole).second && fs::status(whole, ignored).type() != fs::file_type::character) {
       refuse_twice(file);
     }
-    for (const fs::path& input : inputs) keep_input(input, file);
+    keep_inputs(inputs, file);
   }
 }
 
@@ -109,13 +103,16 @@ Study open_study(const Arguments& args, const Arch& arch, const Progress& progre
   if (args.command == "compile" || (args.command == "run" && is_model(args.source))) {
     return study_model({args.source}, arch, compile_options_of(args), progress);
   }
-  const bool compiles =
-      std::ranges::any_of(args.compile_options, [](const auto& option) { return !option.second.empty(); });
-  if (compiles || args.explain || !args.dims.empty() || !args.calibration.empty() ||
-      !(args.dump + args.output).empty()) {
-    throw InputError(args.source +
-                     ": is a program already, so the compiler's options do nothing; drop them, or give the model");
+  std::vector<std::string> given;
+  for (const auto& [key, value] : args.compile_options) {
+    if (!value.empty()) given.push_back(key);
   }
+  if (!args.dims.empty()) given.emplace_back("--dim");
+  if (!args.calibration.empty()) given.emplace_back("--calibrate");
+  if (args.explain) given.emplace_back("--explain");
+  if (!args.dump.empty()) given.emplace_back("--dump");
+  if (!args.output.empty()) given.emplace_back("-o");
+  refuse_compile_options(args.source, given);
   const Weights weights = args.inputs.empty() ? Weights::skip : Weights::load;
   return study_program(std::make_shared<Program>(read_program(args.source, weights, progress)), arch, args.source);
 }
@@ -159,8 +156,7 @@ void write_folders(const Arguments& args, const Study& study, const std::vector<
 Answer study_command(const Arguments& args, const Progress& progress) {
   const InputLog inputs;
   const Arch arch = with_settings(load_arch(args.arch), settings_of(args));
-  const SimulationOptions options = simulation_options_of(args);
-  const Data data = data_of(args);
+  const RunOptions options = run_options_of(args);
   Study study = open_study(args, arch, progress);
   if (!args.check.empty()) return check_command(args, study);
   const auto outputs = output_files(args, *study.program);
@@ -170,8 +166,8 @@ Answer study_command(const Arguments& args, const Progress& progress) {
 
   if (args.command == "run" || args.command == "prove") add_proof(study, progress);
   if (args.command == "run" || args.command == "simulate") {
-    add_values(study, data, progress);
-    add_simulation(study, options, progress);
+    add_values(study, options.data, progress);
+    add_simulation(study, options.simulation, progress);
   }
   write_folders(args, study, files, progress);
   if (!args.certificate.empty()) {

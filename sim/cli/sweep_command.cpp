@@ -41,7 +41,7 @@ Answer sweep_command(const Arguments& args, const std::vector<std::string>& self
   Rows shown = {columns};
   Rows failures;
   size_t listed = 0;
-  sweep.finish([&](const Value& row) {
+  answer.notes = sweep.finish([&](const Value& row) {
     const std::string status = row.at("status").text();
     ++statuses[status];
     if (cell(row, "verdict") == "violated") answer.status = kViolated;
@@ -68,8 +68,14 @@ Answer sweep_command(const Arguments& args, const std::vector<std::string>& self
   }
   answer.text = fmt::format("{} ({} evaluated now): {}\n", counted(static_cast<int64_t>(sweep.size()), "point"),
                             sweep.pending().size(), fmt::join(counts, ", "));
-  if (listed > 0)
-    answer.text += (has_front ? "\nPareto front\n" : "\n") + format_table(shown, std::string(columns.size(), 'r'));
+  std::vector<std::string> workload = sweep.file().axis_keys();
+  std::erase_if(workload, [&](const std::string& key) { return !sets_workload(key, sweep.file().goals); });
+  if (listed > 0) {
+    if (has_front) {
+      answer.text += fmt::format("\nPareto front{}{}", workload.empty() ? "" : " for each ", fmt::join(workload, ", "));
+    }
+    answer.text += "\n" + format_table(shown, std::string(columns.size(), 'r'));
+  }
   if (listed > kMostShown) answer.text += fmt::format("  and {} more\n", listed - kMostShown);
   if (!failures.empty()) answer.text += "\nFirst failures\n" + format_table(failures, "lll");
   answer.text += fmt::format("\nEvery row is in {} and results.jsonl\n", answer.json.at("csv").text());

@@ -17,26 +17,36 @@ namespace fs = std::filesystem;
 
 constexpr std::string_view kRunKeys[] = {"model", "arch", "input", "labels", "calibrate", "values", "seed", "budget"};
 
-// Those that are known before simulating.
-constexpr std::string_view kStaticColumns[] = {"bounds.lower_ns",
-                                               "bounds.upper_ns",
-                                               "latency_bounds.lower_ns",
-                                               "latency_bounds.upper_ns",
-                                               "floor_ns",
-                                               "pipeline_depth",
-                                               "batch",
-                                               "area_mm2",
-                                               "cores_used",
-                                               "crossbars_used",
-                                               "program_length",
-                                               "accuracy",
-                                               "relative_error"};
-
-// Those that a proof limits on their better side, and the others.
+// The figures that a proof limits on their better side, and the others.
 const Goal kBoundedColumns[] = {{"interval_ns", false},     {"latency_ns", false}, {"energy_per_inference_pj", false},
                                 {"throughput_per_s", true}, {"tops", true},        {"tops_per_w", true},
                                 {"tops_per_mm2", true}};
-constexpr std::string_view kOtherColumns[] = {"power_mw", "warm_up_generations"};
+constexpr std::string_view kOtherColumns[] = {"bounds.lower_ns",
+                                              "bounds.upper_ns",
+                                              "latency_bounds.lower_ns",
+                                              "latency_bounds.upper_ns",
+                                              "floor_ns",
+                                              "pipeline_depth",
+                                              "batch",
+                                              "area_mm2",
+                                              "cores_used",
+                                              "crossbars_used",
+                                              "program_length",
+                                              "accuracy",
+                                              "relative_error",
+                                              "inferences",
+                                              "power_mw",
+                                              "warm_up_generations",
+                                              "period_generations",
+                                              "generations",
+                                              "makespan_ns",
+                                              "energy_pj",
+                                              "seed",
+                                              "budget"};
+
+// A result leaves these out where nothing is rewritten. A row has 0, so that such a point can be on the front.
+constexpr std::string_view kWriteColumns[] = {"crossbar_writes.time_ns", "crossbar_writes.energy_pj",
+                                              "crossbar_writes.writes_per_cell"};
 
 constexpr std::string_view kAtBest = "at_best.";
 
@@ -61,15 +71,10 @@ bool is_compile_key(std::string_view key) {
   return key.starts_with("dim.") || std::ranges::count(compile_option_keys(), key) > 0;
 }
 
-void require_known(std::string_view noun, const std::string& name, const std::vector<std::string>& known) {
-  if (std::ranges::count(known, name) > 0) return;
-  throw InputError(fmt::format("there is no {} {}; {}", noun, in_quotes(name), suggestion(name, known)));
-}
-
 struct Request {
   CompileOptions compile;
-  SimulationOptions simulation;
-  Data data;
+  std::vector<std::string> compile_keys;  // those that are given
+  RunOptions run;
 };
 
 Request request_of(const Task& task) {
@@ -80,18 +85,12 @@ Request request_of(const Task& task) {
         names_file(key) && !entry.second.empty() ? (fs::path(task.folder) / entry.second).string() : entry.second;
     const std::string_view kind = family(key);
     const auto array = [&] { return NamedArray{key.substr(std::min(key.size(), kind.size() + 1)), read_npy(value)}; };
-    const auto count = [&](int64_t least) {
-      const int64_t number = located(key, [&] { return parse_integer(value); });
-      if (number < least) throw InputError(fmt::format("{} is {}, but must be at least {}", key, number, least));
-      return number;
-    };
+    if (is_compile_key(key) || kind == "calibrate") request.compile_keys.push_back(key);
     if (is_compile_key(key)) set_compile_option(request.compile, key, value);
     if (kind == "calibrate") request.compile.import.calibration.push_back(array());
-    if (kind == "input") request.data.inputs.push_back(array());
-    if (key == "labels") request.data.labels = array().array;
-    if (key == "values") request.data.values.mode = value_mode_named(value);
-    if (key == "seed") request.data.values.seed = count(0);
-    if (key == "budget") request.simulation.budget_steps = count(1);
+    if (kind == "input") request.run.data.inputs.push_back(array());
+    if (key == "labels") request.run.data.labels = array().array;
+    if (key == "values" || key == "seed" || key == "budget") set_run_option(request.run, key, value);
   }
   return request;
 }
@@ -134,22 +133,24 @@ Value run_point(const Task& task) {
   const Request request = request_of(task);
   const fs::path model = fs::path(task.folder) / task.point.at("model");
   const bool compiles = is_model(model);
-  if (!compiles && std::ranges::any_of(task.point, [](const auto& entry) { return is_compile_key(entry.first); })) {
-    throw InputError(model.string() + ": is a program already, so the compiler's keys do nothing; give the model");
-  }
-  const Weights weights = request.data.inputs.empty() ? Weights::skip : Weights::load;
+  if (!compiles) refuse_compile_options(model, request.compile_keys);
+  const Weights weights = request.run.data.inputs.empty() ? Weights::skip : Weights::load;
   Study study = compiles ? study_model({model}, arch, request.compile, ignore_progress)
                          : study_program(std::make_shared<Program>(read_program(model, weights)), arch, model);
   add_proof(study, ignore_progress);
-  add_values(study, request.data, ignore_progress);
+  add_values(study, request.run.data, ignore_progress);
   if (!task.front.empty()) {
     Value row = pruned_row(study, study.proof.value());
     Value with_chip = flattened(to_value(arch));
     with_chip.merge(row);
     if (ruled_out(with_chip, task.goals, task.front)) return row;
   }
-  add_simulation(study, request.simulation, ignore_progress);
-  return row_of(study, "ok");
+  add_simulation(study, request.run.simulation, ignore_progress);
+  Value row = row_of(study, "ok");
+  for (const std::string_view column : kWriteColumns) {
+    if (!row.find(column)) row[column] = 0.0;
+  }
+  return row;
 }
 
 }  // namespace
@@ -176,9 +177,14 @@ std::vector<Setting> chip_settings(const Point& point) {
   return settings;
 }
 
+bool sets_workload(std::string_view key, const std::vector<Goal>& goals) {
+  constexpr std::string_view kKeys[] = {"model", "dim", "input", "labels"};
+  return std::ranges::count(kKeys, family(key)) > 0 && std::ranges::count(goals, key, &Goal::column) == 0;
+}
+
 void check_column(const std::string& column) {
   std::vector<std::string> columns = chip_keys();
-  columns.insert(columns.end(), std::begin(kStaticColumns), std::end(kStaticColumns));
+  columns.insert(columns.end(), std::begin(kWriteColumns), std::end(kWriteColumns));
   columns.insert(columns.end(), std::begin(kOtherColumns), std::end(kOtherColumns));
   for (const Goal& goal : kBoundedColumns) columns.push_back(goal.column);
   if (!column.starts_with("dim.")) require_known("column", column, columns);

@@ -30,6 +30,10 @@ struct Goal {
   bool maximize = false;
 };
 
+// Whether points that differ in this key do different work, and so have separate fronts: the model, its dimensions,
+// inputs and labels. A key that is a goal is traded against the other goals instead.
+bool sets_workload(std::string_view key, const std::vector<Goal>& goals);
+
 // Throws InputError, with the nearest name, unless a row can have a number in this column.
 void check_column(const std::string& column);
 
@@ -44,7 +48,7 @@ struct Task {
   std::string folder;  // of the sweep file
   Value chip;          // before the point's settings
   std::vector<Goal> goals;
-  std::vector<Costs> front;  // to prune against; may be empty
+  std::vector<Costs> front;  // of its workload, to prune against; may be empty
 
   Value to_value() const;
   static Task from_value(const Value& value);

@@ -8,7 +8,6 @@
 
 #include "compiler/target/check.h"
 #include "compiler/target/files.h"
-#include "compiler/target/npy.h"
 #include "compiler/target/text.h"
 
 namespace pimcycle {
@@ -64,25 +63,14 @@ void judge_if_ready(Study& study) {
 
 }  // namespace
 
-ValueMode value_mode_named(std::string_view name) {
-  return static_cast<ValueMode>(located("values", [&] { return choice_of(name, kValueModeNames); }));
-}
-
 bool is_model(const fs::path& path) {
   if (std::error_code ignored; fs::is_directory(path, ignored)) return false;
   constexpr int kIrVersionTag = 0x08;  // the first field of a ModelProto, and no way to begin any text
   return path.extension() == ".onnx" || std::ifstream(path).get() == kIrVersionTag;
 }
 
-NamedArray read_named_array(const std::string& argument, const fs::path& folder) {
-  const size_t equals = argument.find('=');
-  if (std::error_code ignored; equals == std::string::npos || fs::exists(folder / argument, ignored)) {
-    return {"", read_npy(folder / argument)};
-  }
-  return {argument.substr(0, equals), read_npy(folder / argument.substr(equals + 1))};
-}
-
 Study study_model(const ModelSource& model, const Arch& arch, const CompileOptions& options, const Progress& progress) {
+  if (model.bytes.empty()) InputLog::note(model.path);
   Compilation compilation = compile(model, arch, options, progress);
   return {.arch = arch,
           .source = model.path,
@@ -108,10 +96,6 @@ void add_proof(Study& study, const Progress& progress) {
 }
 
 void add_simulation(Study& study, const SimulationOptions& options, const Progress& progress) {
-  constexpr int64_t kMaxGenerations = 1'000'000'000;
-  if (options.generations && (*options.generations < 1 || *options.generations > kMaxGenerations)) {
-    throw InputError(fmt::format("generations is {}, but must be from 1 to {}", *options.generations, kMaxGenerations));
-  }
   study.simulation = simulate(*study.program, study.arch, options, progress);
   judge_if_ready(study);
 }

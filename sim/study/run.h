@@ -10,9 +10,8 @@
 #include "compiler/driver/compile.h"
 #include "compiler/target/program_file.h"
 #include "compiler/target/value.h"
-#include "sim/model/simulate.h"
+#include "sim/study/run_options.h"
 #include "sim/study/version.h"
-#include "sim/values/execute.h"
 
 namespace pimcycle {
 
@@ -36,22 +35,8 @@ struct Study {
   std::optional<double> accuracy;  // top-1
 };
 
-struct Data {
-  std::vector<NamedArray> inputs;
-  std::optional<Array> labels;  // the right class for each row of the first output
-  ValueOptions values;
-};
-
-inline constexpr std::array<std::string_view, 3> kValueModeNames = {"ideal", "quantized", "analog"};
-
-// Throws InputError for an unknown name.
-ValueMode value_mode_named(std::string_view name);
-
 // Whether a path names an ONNX model, and not a program.
 bool is_model(const std::filesystem::path& path);
-
-// "FILE" or "NAME=FILE", with a relative path starting from `folder`.
-NamedArray read_named_array(const std::string& argument, const std::filesystem::path& folder = {});
 
 // A compiled study has its proof already.
 Study study_model(const ModelSource& model, const Arch& arch, const CompileOptions& options, const Progress& progress);

@@ -55,6 +55,14 @@ Value configuration(const Point& point, const Arch& base, const fs::path& folder
   }
 }
 
+std::string workload_of(const Point& point, const std::vector<Goal>& goals) {
+  Value keys;
+  for (const auto& [key, text] : point) {
+    if (sets_workload(key, goals)) keys.append(key, typed(key, text));
+  }
+  return to_json(keys);
+}
+
 bool has_status(const Value& row, std::string_view status) { return row.at("status").text() == status; }
 
 int processors() {
@@ -70,15 +78,20 @@ Sweep::Sweep(const fs::path& file, const fs::path& folder, const SweepOptions& o
       jsonl_path_(output_->add("results.jsonl")),
       csv_path_(output_->add("results.csv")),
       journal_(folder / "journal.jsonl") {
+  const InputLog inputs;
+  InputLog::note(file);
   for (size_t index = 0; index < file_.cells.size(); ++index) {
     progress("opening the sweep", static_cast<double>(index) / static_cast<double>(file_.cells.size()));
-    ids_.push_back(located(file, [&] { return identify(file_.point(index)); }));
-    if (const auto row = file_.prune ? journal_.find(ids_.back()) : std::nullopt) note_finished(*row);
+    const Point point = file_.point(index);
+    ids_.push_back(located(file, [&] { return identify(point); }));
+    fronts_.try_emplace(workloads_.emplace_back(workload_of(point, file_.goals)));
+    if (const auto row = file_.prune ? journal_.find(ids_.back()) : std::nullopt) note_finished(index, *row);
   }
+  for (const char* name : {"results.jsonl", "results.csv", "journal.jsonl"}) keep_inputs(inputs.paths(), folder / name);
   for (size_t index = 0; index < size(); ++index) {
     const std::optional<Value> row = journal_.find(ids_[index]);
     if (!row || (options.retry && has_status(*row, "crashed")) ||
-        (has_status(*row, "pruned") && !ruled_out(*row, file_.goals, front_))) {
+        (has_status(*row, "pruned") && !ruled_out(*row, file_.goals, fronts_.at(workloads_[index])))) {
       pending_.push_back(index);
     }
   }
@@ -94,11 +107,11 @@ const Sweep::Input& Sweep::input(const std::string& key, const std::string& name
     hashes += hash_of(MappedFile(part).bytes);
     input.written[part] = fs::last_write_time(part);
   }
-  input.hash = hash_of(hashes);
   try {
-    if (key == "model" && is_model(path)) input.hash = model_hash({path});  // covers its external data
+    // A model's hash covers its external data.
+    input.hash = key == "model" && is_model(path) ? model_hash({path}) : hash_of(hashes);
   } catch (const InputError&) {
-    return input;  // its points become rows with that reason
+    input.hash = hash_of(hashes);  // its points become rows with that reason
   }
   return input;
 }
@@ -117,19 +130,21 @@ std::string Sweep::identify(const Point& point) {
   return hash_of(to_json(parts));
 }
 
-void Sweep::note_finished(const Value& row) {
+void Sweep::note_finished(size_t index, const Value& row) {
   if (!file_.prune || !has_status(row, "ok")) return;
+  std::vector<Costs>& front = fronts_.at(workloads_[index]);
   const Costs costs = costs_of(row, file_.goals);
   const auto covers = [&](const Costs& member) { return member == costs || dominates(member, costs); };
-  if (std::ranges::any_of(costs, [](double cost) { return std::isnan(cost); }) || std::ranges::any_of(front_, covers))
+  if (std::ranges::any_of(costs, [](double cost) { return std::isnan(cost); }) || std::ranges::any_of(front, covers))
     return;
-  std::erase_if(front_, [&](const Costs& member) { return dominates(costs, member); });
-  front_.push_back(costs);
+  std::erase_if(front, [&](const Costs& member) { return dominates(costs, member); });
+  front.push_back(costs);
 }
 
 Value Sweep::task(size_t index) const {
   const Point point = file_.point(index);
-  return Task{point, file_.folder, to_value(chips_.at(point.at("arch"))), file_.goals, front_}.to_value();
+  return Task{point, file_.folder, to_value(chips_.at(point.at("arch"))), file_.goals, fronts_.at(workloads_[index])}
+      .to_value();
 }
 
 void Sweep::record(size_t index, const Value& outcome) {
@@ -146,7 +161,7 @@ void Sweep::record(size_t index, const Value& outcome) {
   row["model_hash"] = inputs_.at(point.at("model")).hash;
   row.merge(configuration(point, chips_.at(point.at("arch")), file_.folder));
   journal_.append(ids_.at(index), row);
-  note_finished(row);
+  note_finished(index, row);
 }
 
 void Sweep::run_locally(const Command& command, int jobs, const Progress& progress) {
@@ -169,27 +184,37 @@ void Sweep::run_locally(const Command& command, int jobs, const Progress& progre
   }
 }
 
-void Sweep::finish(const std::function<void(const Value& row)>& visit) {
+std::vector<std::string> Sweep::finish(const std::function<void(const Value& row)>& visit) {
   // What varies comes first, then what came of it, then the rest of the configuration.
   std::vector<std::string> columns = {"point"};
   std::ranges::copy(file_.axis_keys(), std::back_inserter(columns));
   if (!file_.goals.empty()) columns.emplace_back("pareto");
   std::map<std::string, size_t> places;
   for (const std::string& column : columns) places.emplace(column, places.size());
+  const auto add_columns = [&](const Value& row) {
+    for (const Member& cell : row.map()) {
+      if (cell.key != "format" && cell.key != "id" && places.emplace(cell.key, places.size()).second)
+        columns.push_back(cell.key);
+    }
+  };
   std::vector<Costs> costs(size(), Costs{NAN});
-  for (const bool ok : {true, false}) {
-    for (size_t index = 0; index < size(); ++index) {
-      const Value row = journal_.find(ids_[index]).value();
-      if (has_status(row, "ok") != ok) continue;
-      if (ok) costs[index] = costs_of(row, file_.goals);
-      for (const Member& cell : row.map()) {
-        if (cell.key != "format" && cell.key != "id" && places.emplace(cell.key, places.size()).second)
-          columns.push_back(cell.key);
-      }
+  std::map<std::string, int64_t> lacking;  // finished points, by the goal for which they have no number
+  Value unfinished = Value::Map();         // only its keys matter
+  for (size_t index = 0; index < size(); ++index) {
+    const Value row = journal_.find(ids_[index]).value();
+    if (!has_status(row, "ok")) {
+      unfinished.merge(row);
+      continue;
+    }
+    add_columns(row);
+    costs[index] = costs_of(row, file_.goals);
+    for (size_t goal = 0; goal < file_.goals.size(); ++goal) {
+      if (std::isnan(costs[index][goal])) ++lacking[file_.goals[goal].column];
     }
   }
+  add_columns(unfinished);
   for (const char* column : {"id", "format"}) places.emplace(columns.emplace_back(column), places.size());
-  const std::vector<bool> on_front = pareto_front(costs);
+  const std::vector<bool> on_front = pareto_front(costs, workloads_);
 
   OutputFile jsonl(jsonl_path_);
   OutputFile csv(csv_path_);
@@ -209,6 +234,13 @@ void Sweep::finish(const std::function<void(const Value& row)>& visit) {
   jsonl.commit();
   csv.commit();
   output_->commit();
+  std::vector<std::string> notes;
+  notes.reserve(lacking.size());
+  for (const auto& [column, count] : lacking) {
+    notes.push_back(fmt::format("{} is no number in {} of the {} points, which keeps them off the Pareto front", column,
+                                count, size()));
+  }
+  return notes;
 }
 
 }  // namespace pimcycle

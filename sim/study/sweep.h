@@ -38,8 +38,9 @@ class Sweep {
   // `jobs` at a time; 0 is one for each processor.
   void run_locally(const Command& command, int jobs, const Progress& progress);
 
-  // Once every point has a row: writes results.jsonl and results.csv, and passes each row to `visit`.
-  void finish(const std::function<void(const Value& row)>& visit);
+  // Once every point has a row: writes results.jsonl and results.csv, and passes each row to `visit`. Returns a note
+  // for each goal whose absence keeps points off the front.
+  std::vector<std::string> finish(const std::function<void(const Value& row)>& visit);
 
   // Lets another sweep into the folder, for a caller that cannot choose when this one is destroyed.
   void close() { output_.reset(); }
@@ -52,7 +53,7 @@ class Sweep {
 
   std::string identify(const Point& point);
   const Input& input(const std::string& key, const std::string& name);
-  void note_finished(const Value& row);
+  void note_finished(size_t index, const Value& row);
 
   SweepFile file_;
   std::unique_ptr<OutputFolder> output_;
@@ -64,7 +65,8 @@ class Sweep {
   std::map<std::string, Input> inputs_;
   std::vector<std::string> ids_;
   std::vector<size_t> pending_;
-  std::vector<Costs> front_;
+  std::vector<std::string> workloads_;                // of each point
+  std::map<std::string, std::vector<Costs>> fronts_;  // by workload; empty without pruning
 };
 
 }  // namespace pimcycle

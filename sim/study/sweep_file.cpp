@@ -94,6 +94,10 @@ Axis read_list(const std::string& key, const Value& list) {
   return axis;
 }
 
+bool always_sets(const Axis& axis, const std::string& key) {
+  return std::ranges::all_of(axis, [&](const Point& step) { return step.contains(key); });
+}
+
 class Reader {
  public:
   SweepFile file;
@@ -111,6 +115,10 @@ class Reader {
     for (const auto& [key, text] : overrides) override_key(key, text);
     require("arch", "`arch: isaac`");
     require("model", "`models: [resnet18.onnx]`");
+    if (std::ranges::count(file.goals, "accuracy", &Goal::column) > 0 && !file.fixed.contains("labels") &&
+        !varied_.contains("labels")) {
+      throw InputError("accuracy is a goal, but no point has labels; add `set: {input: X.npy, labels: Y.npy}`");
+    }
     if (!file.cells.empty()) return;
     if (grid_ > kMaxPoints) {
       throw InputError(
@@ -133,6 +141,9 @@ class Reader {
     }
     for (const std::string& key : keys) {
       if (!varied_.insert(key).second) throw InputError(printable(key) + " is set by two axes; keep it in one");
+      if (file.fixed.contains(key) && always_sets(axis, key)) {
+        throw InputError(printable(key) + " is in `set` too, where it would do nothing; keep it in one place");
+      }
     }
     if (__builtin_mul_overflow(grid_, std::ssize(axis), &grid_) || (steps_ += axis.size()) > kMaxSteps) {
       throw InputError(fmt::format("the axes have over {} values, or over 2^63 combinations", kMaxSteps));
@@ -192,10 +203,8 @@ class Reader {
   }
 
   void require(const std::string& key, std::string_view example) const {
-    const auto always_sets = [&](const Axis& axis) {
-      return std::ranges::all_of(axis, [&](const Point& step) { return step.contains(key); });
-    };
-    if (file.fixed.contains(key) || std::ranges::any_of(file.axes, always_sets)) return;
+    if (file.fixed.contains(key)) return;
+    if (std::ranges::any_of(file.axes, [&](const Axis& axis) { return always_sets(axis, key); })) return;
     throw InputError(fmt::format("a point has no {}; add a line such as {}", key, example));
   }
 

@@ -108,6 +108,8 @@ def test_too_little_local_memory_names_the_layer_and_the_bytes_needed():
         (("run", MODEL, *TINY, "--values", "analogue"), "did you mean 'analog'?"),
         (("run", MODEL, *TINY, "--values", "analog"), "need inputs"),
         (("run", MODEL, *TINY, "--generations", 0), "must be from 1"),
+        (("presets", "--set", "cores=2"), "requires ARCH"),
+        (("presets", "tiny", "--keys"), "excludes"),
         (("run", MODEL, *TINY, "--output", "y.npy"), "needs --input"),
         (("run", MODEL, *TINY, "--input", DIGITS / "images.npy", "--output", "score=y"), "did you mean 'scores'?"),
         (("run", MODEL, *TINY, "--input", DIGITS / "calibration.npy", "--labels", DIGITS / "labels.npy"), "500 labels"),
@@ -181,6 +183,16 @@ def test_arrays_of_any_type_and_order_are_read_as_numpy_reads_them(dtype, tmp_pa
     model = identity(tmp_path / "m.onnx", np.float32, [3, 4])
     result("run", model, *TINY, "--input", f"x={tmp_path}/x.npy", "--output", f"y={tmp_path}/y.npy")
     np.testing.assert_array_equal(np.load(tmp_path / "y.npy"), given.astype(np.float32))
+
+
+@pytest.mark.parametrize("shape", [(1, 4), (3, 4), (1, 1, 4), (3, 1, 4)])
+def test_outputs_hold_their_inferences_as_the_inputs_do(shape, tmp_path):
+    given = np.arange(np.prod(shape), dtype=np.float32).reshape(shape)
+    np.save(tmp_path / "x.npy", given)
+    files = ("--input", tmp_path / "x.npy", "--output", tmp_path / "y.npy")
+    assert result("run", identity(tmp_path / "m.onnx", np.float32, [1, 4]), *TINY, *files)["inferences"] == shape[0]
+    np.testing.assert_array_equal(np.load(tmp_path / "y.npy"), given, strict=True)
+    assert "it needs [2, 4]" in refusal("run", identity(tmp_path / "m.onnx", np.float32, [2, 4]), *TINY, *files)
 
 
 def test_pimsims_command_line_honours_its_modes(tmp_path):

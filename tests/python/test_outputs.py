@@ -1,9 +1,11 @@
 """No output replaces an input, however the input was reached, or another output."""
 
+import pickle
 import shutil
 
 import numpy as np
 import onnx
+import pimcycle
 import pytest
 from command import ROOT, call
 from onnx import TensorProto, helper, numpy_helper
@@ -40,6 +42,42 @@ def test_nothing_is_written(folder, command, message):
     done = call(*command.split(" "), cwd=folder)
     assert (done.returncode, message in done.stderr) == (2, True), done.stderr
     assert {file: file.read_bytes() for file in folder.iterdir()} == before
+
+
+def test_python_replaces_no_input_either(folder, monkeypatch):
+    monkeypatch.chdir(folder)
+    arch = pimcycle.Arch.load("child.yaml").replace({"core.rob_size": 2})
+    program = pimcycle.compile("m.onnx", arch, calibrate="x.npy")
+    program.save("p")
+    run = pimcycle.run(program, arch)
+    run.save("r.json")
+    writes = [
+        (lambda path: pimcycle.run("m.onnx", arch, inputs="x.npy", trace=path), "m.onnx m.data x.npy base.yaml"),
+        (lambda path: pimcycle.simulate("p", "tiny", trace=path), "p/config.json p/weights.bin"),
+        (pickle.loads(pickle.dumps(run)).save, "m.onnx x.npy child.yaml"),
+        (pimcycle.prove("p", pickle.loads(pickle.dumps(arch))).save_html, "p/core_0.pim base.yaml"),
+        (pimcycle.Result.load("r.json").save_html, "r.json"),
+        (pimcycle.compile("m.onnx", pimcycle.Arch.load("r.json")).save, "r.json"),
+        (pimcycle.Program.load("p").save, "p p/config.json"),
+    ]
+    monkeypatch.chdir("p")
+    with pytest.raises(pimcycle.InputError, match="is an input"):
+        run.save("../m.onnx")
+    monkeypatch.chdir(folder)
+    before = {file: file.read_bytes() for file in folder.rglob("*.*")}
+    for write, paths in writes:
+        for path in paths.split():
+            with pytest.raises(pimcycle.InputError, match="is an input"):
+                write(path)
+    assert {file: file.read_bytes() for file in folder.rglob("*.*")} == before
+
+
+def test_a_sweep_does_not_replace_its_own_file(folder):
+    (folder / "s.yaml").write_text(f"arch: tiny\nmodels: {folder}/m.onnx")
+    pimcycle.sweep(folder / "s.yaml", output=folder / "out")
+    shutil.copy(folder / "s.yaml", folder / "out/results.csv")
+    with pytest.raises(pimcycle.InputError, match="is an input"):
+        pimcycle.sweep(folder / "out/results.csv", output=folder / "out")
 
 
 def test_an_output_cannot_spoil_the_program_beside_it(folder):

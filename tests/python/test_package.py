@@ -83,6 +83,59 @@ def test_chips_and_results_can_be_pickled_and_saved(tmp_path):
     assert json.loads((tmp_path / "trace.json").read_text())["traceEvents"]
 
 
+def test_programs_and_proofs_can_be_pickled():
+    program = pimcycle.compile(MODEL, "tiny", calibrate=DIGITS / "calibration.npy")
+    proof = pimcycle.prove(program, "tiny")
+    program_copy, proof_copy = pickle.loads(pickle.dumps((program, proof)))
+    assert proof_copy.lower_ns == pimcycle.check_certificate(proof_copy.certificate(), program_copy, "tiny").lower_ns
+    data = {"inputs": [DIGITS / "images.npy"], "labels": DIGITS / "labels.npy", "values": "quantized"}
+    first, second = (pimcycle.simulate(each, "tiny", **data) for each in (program, program_copy))
+    assert (first.interval_ns, first.source, first.accuracy) == (second.interval_ns, second.source, second.accuracy)
+    np.testing.assert_array_equal(first.outputs["scores"], second.outputs["scores"])
+
+
+@pytest.mark.parametrize("preset", pimcycle.presets())
+def test_a_chip_is_a_mapping_of_keys_that_can_be_set(preset):
+    arch = pimcycle.Arch.load(preset)
+    assert "cores" in arch and "core" not in arch
+    assert pimcycle.Arch.load("tiny").replace(arch.to_dict()) == arch.replace(dict(arch)) == arch
+
+
+def test_run_options_are_read_as_the_command_reads_them():
+    expected = result("run", PIPELINE, "--arch", "tiny", "--seed", 2**32 + 1, "--budget", "1e6")
+    assert pimcycle.run(PIPELINE, "tiny", seed=2**32 + 1, budget=1e6, batch=None).data == expected
+    for key, value in (("budget", -5), ("seed", -1), ("generations", 1.5), ("objective", "latency")):
+        with pytest.raises(pimcycle.InputError) as refused:
+            pimcycle.run(PIPELINE, "tiny", **{key: value})
+        assert str(refused.value) in refusal("run", PIPELINE, "--arch", "tiny", f"--{key}={value}")
+
+
+@pytest.mark.parametrize(
+    ("mistake", "message"),
+    [
+        (lambda: pimcycle.run(MODEL, "tiny", input=[1]), "did you mean 'inputs'"),
+        (lambda: pimcycle.simulate(PIPELINE, "tiny", trace=pimcycle.Trace(os.devnull, 500, 10)), "must end after"),
+        (lambda: pimcycle.simulate(PIPELINE, "tiny", trace=pimcycle.Trace(os.devnull, cores=[-1])), "must be from 0"),
+        (lambda: pimcycle.run(PIPELINE, "tiny").explain(), "run the model itself"),
+        (lambda: pimcycle.prove(PIPELINE, "tiny").details(), "only a simulation"),
+        (lambda: plot.utilisation(pimcycle.prove(PIPELINE, "tiny")), "only a simulation"),
+        (lambda: pimcycle.prove(PIPELINE, "tiny").table("core"), "did you mean 'cores'"),
+        (lambda: pimcycle.Result.load(MODEL), "is not a result"),
+        (lambda: pimcycle.Result.load("absent.json"), "cannot read it"),
+        (lambda: plot.floor_plan(pimcycle.run(PIPELINE, "tiny"), "links"), "no link"),
+        (lambda: plot.floor_plan(pimcycle.run(PIPELINE, "tiny"), "link"), "did you mean 'links'"),
+    ],
+)
+def test_a_mistake_is_an_input_error(mistake, message):
+    with pytest.raises(pimcycle.InputError, match=message):
+        mistake()
+
+
+def test_plot_is_imported_on_first_use():
+    code = "import sys, pimcycle; assert not {'matplotlib', 'numpy'} & set(sys.modules); pimcycle.plot.energy"
+    subprocess.run([sys.executable, "-c", code], env=WITH_PACKAGE, check=True)
+
+
 def test_another_thread_runs_meanwhile_and_can_interrupt():
     before = pimcycle.simulate(PIPELINE, "tiny").data
     signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell ignores it for jobs in the background

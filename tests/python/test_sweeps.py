@@ -14,7 +14,7 @@ import onnx
 import pandas as pd
 import pimcycle
 import pytest
-from command import PIMCYCLE, ROOT, refusal, result
+from command import PIMCYCLE, ROOT, call, refusal, result
 
 DIGITS = ROOT / "programs/digits"
 GRID = """axes:
@@ -96,6 +96,8 @@ def test_a_sample_is_distinct_points_that_its_seed_fixes(sweep):
         ("axes: {cores: {from: 4, to: 1}}", "does not get from 4 to 1"),
         ("axes: {cores: [1], both: [{cores: 2}]}", "two axes"),
         ("pareto: {minimize: [interval]}", "did you mean 'interval_ns'?"),
+        ("set: {cores: 2}\naxes: {cores: [1, 4]}", "sweep.yaml:4: cores is in `set` too"),
+        ("pareto: {maximize: accuracy}", "no point has labels"),
         ("prune: true", "needs a front"),
         ("set: {input: absent.npy}", "absent.npy: cannot open it"),
     ],
@@ -200,6 +202,32 @@ def test_pruning_leaves_the_same_front(sweep, goals):
     full, evaluated = evaluate(file)
     assert evaluated == skipped
     assert [row["pareto"] for row in pruned] == [row["pareto"] for row in full]
+
+
+@pytest.mark.parametrize("work", ["model: [small.asm, large.asm]", "model: relu.onnx, dim.n: [64, 4096]"])
+def test_each_workload_has_its_own_front(sweep, tmp_path, work):
+    (tmp_path / "small.asm").write_text(".core 0\nlldi r0, 0, 32")
+    (tmp_path / "large.asm").write_text(".core 0\nlldi r0, 0, 3200")
+    text = '<ir_version: 8, opset_import: ["": 13]> g (float[1, n] x) => (float[1, n] y) {y = Relu(x)}'
+    onnx.save(onnx.parser.parse_model(text), tmp_path / "relu.onnx")
+    axes = f"axes: {{{work}, core.control.area_mm2: [1, 2]}}\n"
+    file = sweep(axes + "pareto: {minimize: [interval_ns, area_mm2]}", start="arch: tiny\n")
+    table = pimcycle.sweep(file, jobs=1, prune=True)
+    assert list(table["pareto"]) == [True, False, True, False]
+    assert list(pimcycle.pareto(table, ["interval_ns", "area_mm2"]).index) == [0, 2]
+    assert len(pimcycle.plot.pareto(table, "interval_ns", "area_mm2").axes[0].lines) == 2
+
+
+def test_any_column_of_numbers_is_a_goal_and_a_missing_one_is_noted(sweep, tmp_path):
+    data = f"set: {{input: {DIGITS}/images.npy, labels: {DIGITS}/labels.npy}}\n"
+    (row,), _ = evaluate(sweep(data))
+    numbers = [key for key, value in row.items() if type(value) in (int, float) and key not in ("point", "format")]
+    assert "crossbar_writes.energy_pj" in numbers
+    assert evaluate(sweep(f"{data}pareto: {{minimize: {numbers}}}"))[0][0]["pareto"]
+    file = sweep("pareto: {minimize: relative_error}")
+    assert "relative_error is no number in 1" in call("sweep", file, "-o", tmp_path / "out").stderr
+    with pytest.warns(UserWarning, match="relative_error is no number in 1"):
+        pimcycle.sweep(file, output=tmp_path / "out")
 
 
 def test_the_front_is_what_brute_force_finds():
