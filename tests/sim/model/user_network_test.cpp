@@ -87,7 +87,7 @@ TEST(UserNetwork, OneThatFollowsTheLatencyTableGivesTheBuiltInTimes) {
     std::map<int32_t, sc_time> queues;
     const Transport transport = [&](tlm::tlm_generic_payload& payload, sc_time& delay) {
       const Journey& journey = *payload.get_extension<Journey>();
-      const sc_time now = sc_core::sc_time_stamp();
+      const sc_time& now = sc_core::sc_time_stamp();
       const sc_time leaves = journey.source == kGlobalMemory ? now : std::max(now, queues[journey.source]);
       const Cycles cycles = table.message(journey.source, journey.target, payload.get_data_length());
       queues[journey.source] = leaves + cycles * sc_time(made.arch.core.period_ns, SC_NS);
