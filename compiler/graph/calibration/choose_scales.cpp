@@ -78,7 +78,7 @@ double best_limit(const Needs& needs, double levels) {
 
 double scale_for(const Needs& needs, int32_t bits) {
   const double levels = std::max(highest_level(bits), 1);
-  if (needs.holds_indices || (needs.is_whole && !needs.is_constant && bits == 32)) return 1;
+  if (needs.holds_indices || (needs.is_whole && bits == 32 && (!needs.is_constant || needs.has_masks))) return 1;
   if (!needs.steps.empty() && needs.steps[0] > 0 &&
       std::ranges::count(needs.steps, needs.steps[0]) == std::ssize(needs.steps)) {
     // The model's own step, or a multiple where its levels do not fit the width.

@@ -22,7 +22,7 @@ bool is_finite_constant(const Value& value) {
 
 // The value where the condition holds, and zero elsewhere.
 Value masked(const Value& value, const Value& condition) {
-  if (is_integer(value.type) || is_finite_constant(value)) return retyped(value * condition, value.type);
+  if (is_finite_constant(value)) return retyped(value * condition, value.type);
   const Builder* builder = value.is_constant() ? condition.storage->builder : value.storage->builder;
   if (builder == nullptr) return map(vvmask, value, condition);
   // Without vvmask, multiplying is right only for finite values; those that the chip computes are taken to be.

@@ -6,7 +6,8 @@
 
 namespace pimcycle::lowering {
 
-// The result is as wide as the widest operand, unless `bits` says otherwise.
+// The result is as wide as the widest operand, unless `bits` says otherwise. In integer arithmetic, a constant is as
+// wide as an input of its type.
 Value map(Opcode op, const Value& operand);
 Value map(Opcode op, const Value& first, const Value& second, int32_t bits = 0);
 

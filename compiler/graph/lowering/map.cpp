@@ -71,7 +71,11 @@ Value emit_map(Opcode op, Values operands, Type type, int32_t bits) {
   if (const auto tensor = builder.whole_tensor(transpose(leader, order)))
     extent = builder.graph.tensors[*tensor].extent;
 
-  const int32_t input_bits = std::max(operands.front().storage->bits, operands.back().storage->bits);
+  int32_t input_bits = 0;
+  for (const Value& operand : operands) {
+    const bool is_exact = operand.is_constant() && is_integer(operand.type) && is_integer(type);
+    input_bits = std::max(input_bits, is_exact ? builder.bits_for(operand.type) : operand.storage->bits);
+  }
   Operation operation{Map{op}};
   for (const Value& operand : operands) {
     if (operand.is_constant()) {
@@ -94,7 +98,8 @@ Value map_values(Opcode op, Values operands, int32_t bits) {
   // A scalar that a formula writes as a C++ number takes the other operand's type.
   const bool first_is_literal = operands.front().is_constant() && operands.front().rank() == 0 &&
                                 op != Opcode::vvmask && op != Opcode::vvpow && operands.front().type == Type::float32;
-  const Type type = first_is_literal ? operands.back().type : operands.front().type;
+  const bool masks_integers = operands.front().type == Type::boolean && is_integer(operands.back().type);
+  const Type type = first_is_literal || masks_integers ? operands.back().type : operands.front().type;
   if (element_count(shape) == 0) return {shape, type, {}};
 
   // What every operand repeats is computed once.
