@@ -156,13 +156,28 @@ Value multiply_by_weights(const Value& value, Value weights) {
   return rows.restored(run_conv(conv, rows.value, weights, shape));
 }
 
+// The rows of a matrix that one-hot rows name. Zero times an infinity is NaN, so no infinity is multiplied.
+Value pick_rows(const Value& one_hot, const Value& matrix) {
+  const Value factors = cast(one_hot, matrix.type);
+  if (is_integer(matrix.type)) return matmul(factors, matrix);
+  if (one_hot.shape[0] == 1 || matrix.shape[1] == 1) {  // all the terms are no more than one operand
+    return reshape(reduce(Opcode::vvadd, where(unsqueeze(one_hot, {2}), matrix, 0.0), {1}),
+                   {one_hot.shape[0], matrix.shape[1]});
+  }
+  // An infinity is picked as a large number over zero, and NaN as zero over zero. Calibration takes that for a mask.
+  const Value is_finite = equal(map(Opcode::vvsub, matrix, matrix), 0.0);
+  const Value rest = where(is_finite, 0.0, matrix);
+  const Value signs = cast(less(0.0, rest) - less(rest, 0.0), matrix.type);
+  return matmul(factors, where(is_finite, matrix, 0.0) + signs * 1e30) / matmul(factors, cast(is_finite, matrix.type));
+}
+
 // The rows of a matrix that indices from the model's inputs name.
 Value look_up(const Value& matrix, const Value& indices) {
   const int64_t rows = matrix.shape[0];
   const int64_t row_length = matrix.shape[1];
-  if (!matrix.is_constant()) {  // only a constant can lie in global memory, so multiply by one-hot rows
+  if (!matrix.is_constant()) {  // only a constant can lie in global memory
     const Value numbers = integer_constant({rows}, count_up(0, rows));
-    return matmul(cast(equal(look_up(reshape(numbers, {rows, 1}), indices), numbers), matrix.type), matrix);
+    return pick_rows(equal(look_up(reshape(numbers, {rows, 1}), indices), numbers), matrix);
   }
   Builder& builder = *indices.storage->builder;
   const int32_t bits = builder.bits_for(matrix.type);
