@@ -7,7 +7,6 @@ namespace pimcycle {
 namespace {
 
 constexpr int64_t kMaxBatchedElements = int64_t{1} << 30;
-constexpr int64_t kMaxBatchedRuns = int64_t{1} << 24;
 
 void check_batch(const Graph& graph, int32_t batch) {
   int64_t largest = 1;
@@ -16,7 +15,7 @@ void check_batch(const Graph& graph, int32_t batch) {
     if (!tensor.constant) largest = std::max(largest, tensor.extent.size());
     runs += std::ssize(tensor.runs);
   }
-  const int64_t most = std::max<int64_t>(std::min(kMaxBatchedElements / largest, kMaxBatchedRuns / runs), 1);
+  const int64_t most = std::max<int64_t>(std::min(kMaxBatchedElements / largest, lowering::kMaxRuns / runs), 1);
   if (batch > most) lowering::refuse("a batch of {} is past the limit for this model; give at most {}", batch, most);
 }
 

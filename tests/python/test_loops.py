@@ -35,6 +35,41 @@ def test_an_endless_loop_is_refused(runner):
     assert "past the limit" in runner.refusal(Model(nodes, {"x": (1,)}))
 
 
+def counted(body, condition="yes", trips=5, start="x"):
+    nodes = f"""last, all = Loop(trips, {condition}, {start}) <body = step (int64 trip, bool go, h) =>
+                    (bool more, next, float[1,4] shown) {{ {body} shown = Neg(x) }}>
+                first = Unsqueeze(x, front) y = Concat<axis=0>(first, all)"""
+    constants = {"trips": np.int64(trips), "yes": np.bool_(True), "one": ONE, "front": [0], "square": (512, 512)}
+    model = Model(nodes, {"x": (1, 4)}, outputs="y last", **constants)
+    model.proto.graph.node[0].attribute[0].g.input[2].type.tensor_type.elem_type = 1
+    return model
+
+
+def test_the_condition_of_the_body_counts_where_the_loop_has_none(runner):
+    runner.check(counted("more = Less(trip, one) next = Tanh(h)", condition='""'))
+
+
+def test_a_loop_of_no_trips_stacks_nothing(runner):
+    runner.check(counted("more = Identity(go) next = Tanh(h)", trips=0))
+
+
+@pytest.mark.parametrize(
+    ("body", "start", "limit"),
+    [
+        ("more = Identity(go) next = Tanh(h)", "square", "65536 passes"),
+        ("more = And(go, yes) next = Neg(h)", "square", "elements that are folded or moved"),
+        ("more = And(go, yes) next = Concat<axis=0>(h, x)", "x", "elements that are folded or moved"),
+    ],
+)
+def test_a_loop_of_too_much_work_is_refused(runner, body, start, limit):
+    assert limit in runner.refusal(counted(body, trips=2**62, start=start))
+
+
+def test_scanned_axes_must_be_equally_long(runner):
+    nodes = "y = Scan(x, z) <num_scan_inputs = 2, body = step (float[4] a, float[4] b) => (c) { c = Add(a, b) }>"
+    assert "lengths 3 and 5" in runner.refusal(Model(nodes, {"x": (3, 4), "z": (5, 4)}))
+
+
 def test_a_scan_along_other_axes_and_backwards(runner):
     nodes = """last, y = Scan(start, x) <num_scan_inputs = 1, scan_input_axes = [1], scan_input_directions = [1],
                  scan_output_axes = [-1], scan_output_directions = [1],
@@ -57,6 +92,16 @@ def test_chunks_and_positions_from_the_end(runner, sizes):
                pair = SequenceConstruct(a, b) three = SequenceInsert(pair, x, last)
                y = ConcatFromSequence<axis=1>(three)"""
     runner.check(Model(nodes, {"x": (2, 5)}, sizes=sizes, last=-ONE, one=ONE))
+
+
+def test_chunks_must_cover_the_axis(runner):
+    nodes = "parts = SplitToSequence(x, sizes) y = ConcatFromSequence<axis=0>(parts)"
+    assert "add up to 3" in runner.refusal(Model(nodes, {"x": (6, 2)}, sizes=[1, 2]))
+
+
+@pytest.mark.parametrize("node", ["Relu(s)", "Size(s)", "Add(x, s)", "Concat<axis=0>(x, s)", "SequenceInsert(s, s)"])
+def test_a_sequence_is_no_tensor(runner, node):
+    assert "must be a tensor" in runner.refusal(Model(f"s = SequenceConstruct(x) y = {node}", {"x": (2, 2)}))
 
 
 def test_a_sequence_is_no_output(runner):

@@ -80,3 +80,28 @@ def test_dynamic_lstm(runner, per_channel):
 def test_dynamic_levels_of_a_constant(runner, constant):
     nodes = "q, s, z = DynamicQuantizeLinear(k) d = DequantizeLinear(q, s, z) y = Add(x, d)"
     runner.check(Model(nodes, {"x": (2, 3)}, k=constant))
+
+
+def on_levels(node, shape, **constants):
+    levels = np.random.default_rng(0).integers(0, 256, shape, np.uint8)
+    model = Model(f"y = com.microsoft.{node}", {"x": levels}, s=0.1, z=np.uint8(0), **constants)
+    model.proto.opset_import.add(domain="com.microsoft", version=1)
+    return model
+
+
+@pytest.mark.parametrize("counts_padding", [0, 1])
+def test_an_average_of_levels_beyond_the_padding(runner, counts_padding):
+    window = f"kernel_shape=[3,3], strides=[2,2], pads=[0,1,0,1], ceil_mode=1, count_include_pad={counts_padding}"
+    runner.check(on_levels(f"QLinearAveragePool<{window}>(x, s, z, s, z)", (1, 2, 4, 4)), tolerance=0.01)
+
+
+@pytest.mark.parametrize("bias", [700, [[700], [-900]]])
+def test_a_bias_is_broadcast_to_the_scales_of_the_columns(runner, bias):
+    weights = {"w": np.arange(12, dtype=np.int8).reshape(3, 4), "ws": np.float32([1, 2, 3, 4]), "wz": np.int8([0] * 4)}
+    runner.check(on_levels("QGemm(x, s, z, w, ws, wz, b)", (2, 3), b=np.int32(bias), **weights))
+
+
+@pytest.mark.parametrize("scales", [(4, 2, 1), (3,)])
+@pytest.mark.parametrize("operator", ["QuantizeLinear", "DequantizeLinear"])
+def test_scales_do_not_enlarge_the_data(runner, operator, scales):
+    assert "does not suit data" in runner.refusal(on_levels(f"{operator}(x, many)", (2, 1), many=scales))

@@ -6,7 +6,7 @@ namespace pimcycle::lowering {
 namespace {
 
 // Greedy: a run goes on while the step between its places stays the same.
-std::vector<Run> runs_of(const std::vector<int64_t>& places) {
+std::vector<Run> runs_of(const std::vector<int64_t>& places, int64_t& total) {
   const auto source_at = [&](int64_t index) { return static_cast<TensorId>(places[index] >> kOffsetBits); };
   const int64_t size = std::ssize(places);
   std::vector<Run> runs;
@@ -22,6 +22,7 @@ std::vector<Run> runs_of(const std::vector<int64_t>& places) {
     while (start + run.length < size && places[start + run.length] == places[start] + run.length * run.stride) {
       ++run.length;
     }
+    if (++total > kMaxRuns) refuse("the model's views are past the limit of {} runs", kMaxRuns);
     runs.push_back(run);
   }
   return runs;
@@ -84,7 +85,7 @@ TensorId Builder::read(const Value& value, const Extent& extent, int32_t bits, b
   if (value.is_constant()) {
     tensor.constant = std::make_shared<Constant>(Constant{value.size(), reals(value)});
   } else {
-    tensor.runs = runs_of(integers(value));
+    tensor.runs = runs_of(integers(value), runs_);
     const Run& run = tensor.runs[0];
     const bool is_whole = run.length == graph.tensors[run.source].extent.size() && run.stride == 1;
     if (tensor.runs.size() == 1 && is_whole) return run.source;

@@ -50,6 +50,8 @@ class Builder {
 
  private:
   TensorId add(Tensor tensor);
+
+  int64_t runs_ = 0;
 };
 
 }  // namespace pimcycle::lowering

@@ -22,6 +22,13 @@ Value hinted(const Value& value, const Grid& grid, Type type) {
   return value;
 }
 
+void check_grid(const Grid& grid, const Shape& shape) {
+  for (const Shape& given : {grid.scale.shape, grid.zero_point.shape}) {
+    if (broadcast_shape(shape, given) == shape) continue;
+    refuse("a scale or zero point of shape {} does not suit data of shape {}", describe(given), describe(shape));
+  }
+}
+
 }  // namespace
 
 Grid grid_along(const Value& scale, const Value& zero_point, int64_t axis, int64_t rank) {
@@ -45,6 +52,7 @@ Grid grid_spanning(const Value& value) {
 Value quantize(const Value& value, const Grid& grid, Type type) {
   const TypeInfo& range = type_info(type);
   if (!range.is_integer || value.size() == 0) refuse("it needs some data, and an integer type to quantize to");
+  check_grid(grid, value.shape);
   const Value& zero_point = grid.zero_point;
   const auto as_levels = [&](const Value& x) { return hinted(x, {1.0, zero_point}, type); };
 
@@ -60,6 +68,7 @@ Value quantize(const Value& value, const Grid& grid, Type type) {
 
 Value dequantize(const Value& levels, const Grid& grid) {
   if (levels.size() == 0) refuse("a tensor of shape {} has no elements", describe(levels.shape));
+  check_grid(grid, levels.shape);
   Value x = hinted(retyped(levels, Type::float32), {}, levels.type);
   if (uniform_value(grid.zero_point) != 0.0F) x = hinted(x - grid.zero_point, {1.0, grid.zero_point}, levels.type);
   return hinted(narrowed(uniform_value(grid.scale) == 1.0F ? x : x * grid.scale), grid, levels.type);

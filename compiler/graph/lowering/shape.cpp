@@ -26,6 +26,13 @@ void check_activation_limit(const Shape& shape) {
   }
 }
 
+void check_passes(int64_t passes, int64_t elements_each, int64_t limit) {
+  if (passes > kMaxPasses) refuse("unrolled, it is past the limit of {} passes", kMaxPasses);
+  if ((passes - 1) * elements_each > limit) {
+    refuse("its {} passes over {} elements are past the limit of {} in all", passes, elements_each, limit);
+  }
+}
+
 std::string describe(const Shape& shape) { return fmt::format("[{}]", fmt::join(shape, ", ")); }
 
 Axes count_up(int64_t first, int64_t end) {

@@ -19,9 +19,13 @@ inline constexpr int64_t kMaxElements = int64_t{1} << 28;  // of a constant, and
 #endif
 inline constexpr int64_t kMaxActivations = kMaxElements / 4;  // elements of any other tensor
 inline constexpr int64_t kMaxRank = 16;
-inline constexpr int64_t kMaxNesting = 32;        // of functions, branches and loops
-inline constexpr int64_t kMaxSequence = 1 << 14;  // tensors in a sequence
-inline constexpr int64_t kMaxNodes = 1'000'000;   // once functions are expanded; also limits the operations
+inline constexpr int64_t kMaxRuns = 1 << 24;                 // of all views
+inline constexpr int64_t kMaxNesting = 32;                   // of functions, branches and loops
+inline constexpr int64_t kMaxSequence = 1 << 14;             // tensors in a sequence
+inline constexpr int64_t kMaxNodes = 1'000'000;              // once functions are expanded; also limits the operations
+inline constexpr int64_t kMaxPasses = 1 << 16;               // of a node that is unrolled
+inline constexpr int64_t kMaxRevisited = kMaxElements / 32;  // elements that its passes go over on the chip
+inline constexpr int64_t kMaxCopied = kMaxElements / 2;      // elements that they fold or move in the compiler
 
 // The importer puts the file and the node before the message.
 template <typename... Arguments>
@@ -35,6 +39,10 @@ using Axes = std::vector<int64_t>;
 // Refuses a shape that is negative or past the limits.
 int64_t element_count(const Shape& shape);
 void check_activation_limit(const Shape& shape);
+
+// Refuses too many passes, or too many elements in those after the first.
+void check_passes(int64_t passes, int64_t elements_each = 0, int64_t limit = kMaxRevisited);
+
 std::string describe(const Shape& shape);
 
 // first, first + 1, ..., end - 1.

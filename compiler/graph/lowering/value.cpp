@@ -6,6 +6,8 @@
 namespace pimcycle::lowering {
 namespace {
 
+thread_local int64_t copied = 0;
+
 struct Loop {
   int64_t count = 1;
   int64_t source_stride = 0;
@@ -44,6 +46,7 @@ template <typename T, typename Read>
 std::vector<T> gather(const Value& value, const Read& read) {
   std::vector<T> result(value.size());
   if (result.empty()) return result;
+  copied += value.size();
   std::vector<Loop> loops = loops_over(value);
   if (loops.empty()) loops.emplace_back();
 
@@ -135,6 +138,8 @@ std::vector<int64_t> integers(const Value& value) {
   if (storage.integers.empty()) return gather<int64_t>(value, [&](int64_t at) { return truncated(storage.reals[at]); });
   return gather<int64_t>(value, [elements = storage.integers.data()](int64_t at) { return elements[at]; });
 }
+
+int64_t elements_copied() { return copied; }
 
 std::optional<float> uniform_value(const Value& value) {
   if (!value.is_known() || value.size() == 0) return std::nullopt;

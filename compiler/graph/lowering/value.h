@@ -65,6 +65,9 @@ Value integer_constant(Shape shape, std::vector<int64_t> elements, Type type = T
 std::vector<float> reals(const Value& value);
 std::vector<int64_t> integers(const Value& value);
 
+// How many elements those two have given on this thread: a clock for the work of importing.
+int64_t elements_copied();
+
 // The one number that all the elements of a constant are, if there is one.
 std::optional<float> uniform_value(const Value& value);
 

@@ -77,9 +77,9 @@ class Walker {
     for (const std::string& name : body.outputs) last_readers[name] = nullptr;
 
     for (const Node& node : body.nodes) {
-      if (scope.depth == 0) {
-        progress_("importing", static_cast<double>(&node - body.nodes.data()) / static_cast<double>(body.nodes.size()));
-      }
+      if (scope.depth == 0)
+        share_ = static_cast<double>(&node - body.nodes.data()) / static_cast<double>(body.nodes.size());
+      progress_("importing", share_);
       try {
         run(node, last_readers, scope);
       } catch (const InputError& error) {
@@ -142,7 +142,8 @@ class Walker {
       builder_.graph.layers.push_back(layer);  // what follows is the node's own work again
       return results;
     };
-    const Call call(std::move(attributes), std::move(inputs), std::ssize(node.outputs), scope.opset, lower_body);
+    const Call call(node.op, std::move(attributes), std::move(inputs), std::ssize(node.outputs), scope.opset,
+                    lower_body);
     const auto entry = operator_table().find(node.op);
     if (entry == operator_table().end()) refuse("this operator is not supported");
     builder_.graph.layers.push_back(layer);
@@ -156,6 +157,7 @@ class Walker {
   Builder& builder_;
   const Progress& progress_;
   int64_t nodes_ = 0;
+  double share_ = 0;
 };
 
 }  // namespace

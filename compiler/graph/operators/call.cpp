@@ -14,8 +14,10 @@ constexpr std::string_view kWithoutEffect[] = {"consumed_inputs", "momentum",   
 
 }  // namespace
 
-Call::Call(Attributes attributes, Inputs inputs, int64_t outputs, int64_t version, BodyLowering lower_body)
-    : input_count(std::ssize(inputs)),
+Call::Call(std::string_view name, Attributes attributes, Inputs inputs, int64_t outputs, int64_t version,
+           BodyLowering lower_body)
+    : node_op(name),
+      input_count(std::ssize(inputs)),
       output_count(outputs),
       opset(version),
       attributes_(std::move(attributes)),
@@ -25,7 +27,7 @@ Call::Call(Attributes attributes, Inputs inputs, int64_t outputs, int64_t versio
 Call::~Call() = default;
 
 Value Call::as(std::string_view op, Inputs inputs) const {
-  Call other(attributes_, std::move(inputs), 1, opset);
+  Call other(node_op, attributes_, std::move(inputs), 1, opset);
   Value output = operator_table().at(op).one_output(other);
   asked_.merge(other.asked_);
   return output;
@@ -43,6 +45,11 @@ Values Call::run_body(std::string_view name, const Values& inputs, const std::st
 bool Call::has(int64_t input) const { return input < input_count && inputs_[input].has_value(); }
 
 const Value& Call::operator[](int64_t input) const {
+  if (tensor_or_sequence(input).items) refuse("input {} is a sequence, but must be a tensor", input);
+  return *inputs_[input];
+}
+
+const Value& Call::tensor_or_sequence(int64_t input) const {
   if (!has(input)) refuse("input {} is missing", input);
   return *inputs_[input];
 }

@@ -17,7 +17,8 @@ class Call {
  public:
   using Inputs = std::vector<std::optional<Value>>;
 
-  Call(Attributes attributes, Inputs inputs, int64_t outputs, int64_t version, BodyLowering lower_body = {});
+  Call(std::string_view name, Attributes attributes, Inputs inputs, int64_t outputs, int64_t version,
+       BodyLowering lower_body = {});
   ~Call();
 
   // The first output of another operator, given this node's attributes and these inputs.
@@ -27,7 +28,8 @@ class Call {
   Values run_body(std::string_view name, const Values& inputs = {}, const std::string& tag = "") const;
 
   bool has(int64_t input) const;
-  const Value& operator[](int64_t input) const;
+  const Value& operator[](int64_t input) const;  // a tensor
+  const Value& tensor_or_sequence(int64_t input) const;
   Value input_or(int64_t input, const Value& fallback) const;
   Values inputs(int64_t first = 0) const;
 
@@ -52,6 +54,7 @@ class Call {
   // Refuses an attribute that the lowering never asked for: a later opset may have given the operator a new meaning.
   void check_attributes_were_read() const;
 
+  const std::string_view node_op;  // the node's own, also under `as`
   const int64_t input_count;
   const int64_t output_count;
   const int64_t opset;

@@ -61,8 +61,14 @@ Value combined(const Call& call, const Value& old, const Value& update) {
   return how == "add" ? old + update : how == "mul" ? old * update : (how == "max" ? maximum : minimum)(old, update);
 }
 
+void check_updates(const Value& updates, const Shape& shape) {
+  if (updates.shape != shape)
+    refuse("its updates have shape {}, but need {}", describe(updates.shape), describe(shape));
+}
+
 // Cores cannot address by data, so each update is offered to every position along the axis.
 Value scatter_by_masks(const Call& call, Value data, const Value& indices, const Value& updates, int64_t axis) {
+  check_passes(updates.length(axis), data.size());
   const Value positions = coordinate(data.shape, axis);
   for (int64_t i = 0; i < updates.length(axis); ++i) {
     data = where(equal(slice(indices, axis, i, 1), positions), combined(call, data, slice(updates, axis, i, 1)), data);
@@ -72,10 +78,15 @@ Value scatter_by_masks(const Call& call, Value data, const Value& indices, const
 
 // Each round updates a slice at most once.
 Value scatter_slices(const Call& call, Value slices, const Value& numbers, const Value& given) {
+  check_updates(given, joined(numbers.shape, part(slices.shape, 1, slices.rank())));
   const Value updates = reshape(given, joined({numbers.size()}, part(slices.shape, 1, slices.rank())));
   call.find("reduction");
   if (!numbers.is_known()) return scatter_by_masks(call, slices, along_axis(numbers, 0, slices.rank()), updates, 0);
   const std::vector<int64_t> targets = integers(numbers);
+  std::vector<int64_t> counts(slices.length(0));
+  int64_t rounds = 0;
+  for (const int64_t target : targets) rounds = std::max(rounds, ++counts[target]);
+  check_passes(rounds, slices.size() + updates.size(), kMaxCopied);
   for (Axes waiting = count_up(0, numbers.size()); !waiting.empty();) {
     std::vector<int64_t> positions = count_up(0, slices.length(0));
     Axes now;
@@ -99,6 +110,7 @@ Value scatter_nd(const Call& call) {
 Value scatter_elements(const Call& call) {
   const Value& data = call[0];
   const int64_t axis = checked_axis(call.integer("axis", 0), data.rank());
+  check_updates(call[2], call[1].shape);
   Shape spanning = data.shape;
   spanning[axis] = call[1].length(axis);
   if (!call[1].is_known() && call[1].shape == spanning) {
@@ -113,6 +125,10 @@ Value reverse_sequence(const Call& call) {
   const Shape steps = part(x.shape, 0, 2);
   const Value time = coordinate(steps, 0);
   const Value lengths = reshape(call[1], {1, steps[1]});
+  const auto is_bad = [&](int64_t length) { return length < 0 || length > steps[0]; };
+  if (lengths.is_known() && std::ranges::any_of(integers(lengths), is_bad)) {
+    refuse("its lengths must be from 0 to {}", steps[0]);
+  }
   const Value source = where(less(time, lengths), lengths - time - 1.0, time);
   const Value rows = reshape(x, joined({element_count(steps)}, part(x.shape, 2, x.rank())));
   return transpose(gather(rows, element_number({source, coordinate(steps, 1)}, steps), 0), order);

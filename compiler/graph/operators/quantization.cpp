@@ -49,7 +49,9 @@ Value result(const Call& call, const Value& value, int64_t scale, int64_t first_
 
 // A bias is in steps of the product of both operands' scales.
 Value bias(const Call& call, int64_t input) {
-  return dequantize(call[input], grid_along(call[1] * call[4], 0.0, -1, call[input].rank()));
+  const Value steps = call[1] * call[4];
+  const Value levels = broadcast(call[input], broadcast_shape(call[input].shape, steps.shape));
+  return dequantize(levels, grid_along(steps, 0.0, -1, levels.rank()));
 }
 
 Value linear_conv(const Call& call) {

@@ -114,7 +114,7 @@ Values run_direction(const Call& call, const Recurrence& kind, int64_t direction
   if (call.has(3)) projected = projected + slice(cell.own(3), 0, 0, projected.length(2));
   const int64_t steps = projected.length(0);
   const Shape shape{1, projected.length(1), cell.hidden};
-  if (steps > kMaxNodes) refuse("{} steps are past the limit of {} operations", steps, kMaxNodes);
+  check_passes(steps);
 
   Values state;
   for (int64_t input = 5; input < 5 + kind.states; ++input) {

@@ -63,10 +63,11 @@ Values top_k(const Call& call) {
   const int64_t length = call[0].shape[axis];
   const int64_t count = call.has(1) ? call.number(1) : call.integer("k");
   if (count < 1 || count > length) refuse("k is {}, but must be from 1 to {}", count, length);
+  check_passes(count, call[0].size());
   call.flag("sorted");  // any order will do if it is not set
   const bool takes_largest = call.flag("largest", true);
   const Value end = integer_constant({}, {length});
-  Value left = retyped(takes_largest ? call[0] : -call[0], Type::float32);
+  Value left = takes_largest ? call[0] : -call[0];
   const Value bottom = lowest(left, {axis});  // an infinity in its place would cost quantized values their range
   Value priority = end - along_axis(integer_constant({length}, count_up(0, length)), axis, left.rank());
   Values tops;
@@ -79,7 +80,7 @@ Values top_k(const Call& call) {
     priority = priority * logical_not(is_taken);
   }
   const Value values = concat(tops, axis);
-  return {retyped(takes_largest ? values : -values, call[0].type), end - concat(priorities, axis)};
+  return {takes_largest ? values : -values, end - concat(priorities, axis)};
 }
 
 // Element i is element i - distance along the axis, or zero where there is none.

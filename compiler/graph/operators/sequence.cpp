@@ -18,8 +18,9 @@ Value sequence(Values items) {
 }
 
 const Values& items_of(const Call& call) {
-  if (!call[0].items) refuse("input 0 is not a sequence");
-  return *call[0].items;
+  const Value& input = call.tensor_or_sequence(0);
+  if (!input.items) refuse("input 0 is not a sequence");
+  return *input.items;
 }
 
 int64_t position_in(const Values& items, int64_t position, int64_t last) {
@@ -54,13 +55,15 @@ Value split(const Call& call) {
   const bool is_list = call.has(1) && call[1].rank() > 0;
   const int64_t length = call[0].shape[axis];
   Values items;
-  for (int64_t start = 0; is_list ? items.size() < sizes.size() : start < length;) {
+  int64_t start = 0;
+  while (is_list ? items.size() < sizes.size() : start < length) {
     check_length(std::ssize(items));
     const int64_t size = is_list ? sizes[items.size()] : std::min(sizes[0], length - start);
     items.push_back(drops_axis ? gather(call[0], integer_constant({}, {start}), axis)
                                : slice(call[0], axis, start, size));
     start += size;
   }
+  if (start != length) refuse("its parts add up to {}, but the axis has length {}", start, length);
   return sequence(std::move(items));
 }
 

@@ -121,7 +121,7 @@ Operators shape_operators() {
       {"Range", range},
       {"Shape", shape_of},
       {"Size", [](const Call& call) { return integer_constant({}, {call[0].size()}); }},
-      {"Identity", [](const Call& call) { return call[0]; }},
+      {"Identity", [](const Call& call) { return call.tensor_or_sequence(0); }},
       {"Dropout", nullptr, dropout},
       {"Reshape", reshape_node},
       {"Flatten", flatten},

@@ -208,11 +208,13 @@ Value average_pool(const Call& call) {
   const Value image = absorb_padding(call[0], axes);
   const Value sums = pool(Opcode::vvadd, image, axes);
   const bool counts_padding = call.flag("count_include_pad");
+  // ONNX Runtime's own operator also counts the taps that ceil_mode puts beyond the padding.
+  const bool counts_overhang = call.node_op == "com.microsoft.QLinearAveragePool";
   Value divisor = 1.0;
   for (int64_t i = 0; i < std::ssize(axes); ++i) {
     const Axis& axis = geometry.axes[i];
-    const Value counts =
-        counts_padding ? tap_counts(axis, -axis.pad, axis.input + geometry.after[i]) : tap_counts(axis, 0, axis.input);
+    const int64_t end = axis.input + geometry.after[i] + (counts_overhang ? axis.stride : 0);
+    const Value counts = counts_padding ? tap_counts(axis, -axis.pad, end) : tap_counts(axis, 0, axis.input);
     divisor = divisor * along_axis(counts, i + 2, sums.rank());
   }
   return sums / divisor;
