@@ -38,6 +38,10 @@ def test_quantized_top_k_of_a_long_row_has_exact_indices(runner, kind):
     check_quantized(runner, Model("v, y = TopK(x, k)", {"x": x}, k=[3]))
 
 
+def test_quantized_top_k_takes_a_saturated_score_once(runner):
+    check_quantized(runner, Model("v, y = TopK(x, k)", {"x": np.float32([1, -np.inf, 3, -np.inf])}, k=[4]))
+
+
 @pytest.mark.parametrize(("width", "indices"), [(1, [0, 1, 2, 3]), (3, [2]), (3, [0, 1, 2, -1])])
 def test_gathering_minds_only_the_infinities_that_it_picks(runner, width, indices):
     x = normal(4, width)

@@ -68,7 +68,10 @@ Values top_k(const Call& call) {
   const bool takes_largest = call.flag("largest", true);
   const Value end = integer_constant({}, {length});
   Value left = takes_largest ? call[0] : -call[0];
-  const Value bottom = lowest(left, {axis});  // an infinity in its place would cost quantized values their range
+  // An infinity as the bottom would cost quantized values their range. Subtracting keeps their scale, but the lowest
+  // level has no opposite, and must not stay below what is taken.
+  const Value bottom = 0.0 - highest(0.0 - left, {axis});
+  left = maximum(left, bottom);
   Value priority = end - along_axis(integer_constant({length}, count_up(0, length)), axis, left.rank());
   Values tops;
   Values priorities;
