@@ -53,6 +53,16 @@ int64_t add_tiles(const ActiveRows<T>& rows, int64_t column, int64_t columns, T*
   return column;
 }
 
+template <int kRegisterBytes, typename T>
+void add_active_rows(const ActiveRows<T>& rows, int64_t columns, T* sums) {
+  constexpr int kWidth = kRegisterBytes / sizeof(T);
+  int64_t column = add_tiles<8, kWidth>(rows, 0, columns, sums);
+  column = add_tiles<4, kWidth>(rows, column, columns, sums);
+  column = add_tiles<2, kWidth>(rows, column, columns, sums);
+  column = add_tiles<1, kWidth>(rows, column, columns, sums);
+  add_tiles<1, 1>(rows, column, columns, sums);
+}
+
 template <typename T>
 void add_rows(const T* vector, const MatrixSpan<T>& matrix, T* sums) {
   ActiveRows<T> rows;
@@ -63,11 +73,18 @@ void add_rows(const T* vector, const MatrixSpan<T>& matrix, T* sums) {
       rows.factors[rows.count] = vector[row];
       rows.count += vector[row] != 0;
     }
-    int64_t column = add_tiles<4, kLanes>(rows, 0, matrix.columns, sums);
-    column = add_tiles<2, kLanes>(rows, column, matrix.columns, sums);
-    column = add_tiles<1, kLanes>(rows, column, matrix.columns, sums);
-    column = add_tiles<1, 4>(rows, column, matrix.columns, sums);
-    add_tiles<1, 1>(rows, column, matrix.columns, sums);
+    // The compiler keeps vectors that are wider than the registers in memory, which is four times slower.
+#if defined(__x86_64__) && !defined(__clang__)  // as PIMCYCLE_VECTORISED
+    if (__builtin_cpu_supports("avx512f")) {
+      add_active_rows<64>(rows, matrix.columns, sums);
+      continue;
+    }
+    if (__builtin_cpu_supports("avx2")) {
+      add_active_rows<32>(rows, matrix.columns, sums);
+      continue;
+    }
+#endif
+    add_active_rows<16>(rows, matrix.columns, sums);
   }
 }
 
