@@ -69,22 +69,23 @@ void try_remedies(Contest& contest, Recipe recipe, const Outcome& outcome, const
 // The planner is a heuristic, so a plan for a smaller chip now and then beats the one for this chip. Trying those keeps
 // more hardware from giving a longer interval.
 void try_smaller_chips(Contest& contest, const Arch& arch) {
-  const Recipe base = contest.winner()->recipe;
+  constexpr double kNear = 1.25;  // what the planner's luck can make up
   const auto best = [&] { return contest.winner()->proof.interval.lower_ns.value_or(0); };
   const auto comes_near = [&](const Recipe& recipe) {
     const std::optional<Outcome> outcome = contest.enter(recipe);
-    if (!outcome || outcome->busiest > 1.05 * std::max(best(), contest.winner()->outcome.busiest)) return false;
-    if (outcome->interval.lower_ns > 1.25 * best()) return false;
-    try_remedies(contest, recipe, *outcome, arch);
-    return true;
+    if (!outcome || outcome->interval.lower_ns > kNear * best()) return false;
+    const double excess = outcome->busiest / std::max(best(), contest.winner()->outcome.busiest);
+    if (excess <= 1.05) try_remedies(contest, recipe, *outcome, arch);
+    return excess <= kNear;
   };
-  for (Recipe recipe = base; (recipe.crossbar_divisor *= 2) <= arch.core.matrix.crossbars;) {
-    if (!comes_near(recipe)) break;
-  }
-  for (Recipe recipe = base; (recipe.core_divisor *= 2) <= arch.cores;) {
-    if (contest.winner()->outcome.total * recipe.core_divisor / arch.cores > 1.25 * best()) break;
-    recipe.memory_cores = std::min(recipe.memory_cores, arch.cores / recipe.core_divisor);
-    if (!comes_near(recipe)) break;
+  for (Recipe cores = contest.winner()->recipe; cores.core_divisor == 1 || comes_near(cores);) {
+    for (Recipe recipe = cores; (recipe.crossbar_divisor *= 2) <= arch.core.matrix.crossbars;) {
+      if (!comes_near(recipe)) break;
+    }
+    cores.core_divisor *= 2;
+    const int64_t count = arch.cores / cores.core_divisor;
+    if (count == 0 || contest.winner()->outcome.total / count > kNear * best()) break;
+    cores.memory_cores = std::min(cores.memory_cores, count);
   }
 }
 
