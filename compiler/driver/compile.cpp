@@ -55,11 +55,12 @@ void try_remedies(Contest& contest, Recipe recipe, const Outcome& outcome, const
   const double interval = outcome.interval.lower_ns.value_or(outcome.busiest);
   const double load = memory_load(contest.winner()->proof);
   const bool waits_for_memory = recipe.memory_cores == 1 && arch.cores > 1 && outcome.memory_core > 0.85 * interval;
-  if (waits_for_memory) contest.enter(with_enough_memory_cores(recipe, outcome, load, arch));
   if (waits_for_memory || recipe.memory_cores > 1) {
     // With no limit on the rivals, the upper bound adds the load to an interval that is no shorter than it.
-    recipe.memory_cores = 0;
-    if (contest.winner()->proof.interval.upper_ns >= 2 * load) contest.enter(recipe);
+    Recipe any = recipe;
+    any.memory_cores = 0;
+    if (contest.winner()->proof.interval.upper_ns >= 2 * load) contest.enter(any);
+    if (waits_for_memory) contest.enter(with_enough_memory_cores(recipe, outcome, load, arch));
   } else if (recipe.pace.pipelined && outcome.parts == 1 && interval > 1.15 * outcome.busiest) {
     recipe.more_slack = true;
     contest.enter(recipe);
