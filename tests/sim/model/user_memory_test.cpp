@@ -1,33 +1,21 @@
 #include <gmock/gmock.h>
-#include <tlm_utils/simple_target_socket.h>
 
 #include "compiler/target/errors.h"
 #include "sim/model/simulate.h"
-#include "sim/model/user_models.h"
 #include "tests/sim/model/support/round_chip.h"
+#include "tests/sim/model/support/user_target.h"
 
 namespace pimcycle {
 namespace {
 
 using sc_core::SC_NS;
-using Transport = std::function<void(tlm::tlm_generic_payload&, sc_core::sc_time&)>;
 
 // It has a clock, which never lets the kernel run dry.
-class Target : public sc_core::sc_module, public UserMemory {
+class Target : public UserTarget<UserMemory> {
  public:
-  Target(const sc_core::sc_module_name& name, Transport transport) : sc_module(name), transport_(std::move(transport)) {
-    socket_.register_b_transport(this, &Target::serve);
-  }
-  void bind(tlm::tlm_initiator_socket<32>& initiator) override { initiator.bind(socket_); }
+  using UserTarget::UserTarget;
 
  private:
-  void serve(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay) {
-    payload.set_response_status(tlm::TLM_OK_RESPONSE);
-    transport_(payload, delay);
-  }
-
-  Transport transport_;
-  tlm_utils::simple_target_socket<Target> socket_{"socket"};
   sc_core::sc_clock clock_{"clock", 100, SC_NS};
 };
 

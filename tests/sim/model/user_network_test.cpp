@@ -1,14 +1,13 @@
 #include <gmock/gmock.h>
-#include <tlm_utils/simple_target_socket.h>
 
 #include <map>
 
 #include "compiler/target/errors.h"
 #include "compiler/target/routing.h"
 #include "sim/model/simulate.h"
-#include "sim/model/user_models.h"
 #include "tests/sim/model/support/random_case.h"
 #include "tests/sim/model/support/round_chip.h"
+#include "tests/sim/model/support/user_target.h"
 
 namespace pimcycle {
 namespace {
@@ -17,24 +16,7 @@ using sc_core::SC_NS;
 using sc_core::sc_time;
 using testing::HasSubstr;
 using testing::ThrowsMessage;
-using Transport = std::function<void(tlm::tlm_generic_payload&, sc_time&)>;
-
-class Target : public sc_core::sc_module, public UserNetwork {
- public:
-  Target(const sc_core::sc_module_name& name, Transport transport) : sc_module(name), transport_(std::move(transport)) {
-    socket_.register_b_transport(this, &Target::serve);
-  }
-  void bind(tlm::tlm_initiator_socket<32>& initiator) override { initiator.bind(socket_); }
-
- private:
-  void serve(tlm::tlm_generic_payload& payload, sc_time& delay) {
-    payload.set_response_status(tlm::TLM_OK_RESPONSE);
-    transport_(payload, delay);
-  }
-
-  Transport transport_;
-  tlm_utils::simple_target_socket<Target> socket_{"socket"};
-};
+using Target = UserTarget<UserNetwork>;
 
 Simulation run(const Program& program, const Arch& arch, const Transport& transport, int64_t generations = 1) {
   return simulate(program, arch, {.generations = generations, .network = [&] {
